@@ -1,0 +1,1 @@
+//! PTX reading and writing for warpc. Internal: depend on warpc instead.

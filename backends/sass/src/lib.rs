@@ -1,0 +1,1 @@
+//! The machine back end of warpc. Internal: depend on warpc instead.

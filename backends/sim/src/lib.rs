@@ -1,0 +1,1 @@
+//! The GPU simulator and checker of warpc. Internal: depend on warpc instead.

@@ -1,0 +1,1 @@
+//! The CUDA C++ front end of warpc. Internal: depend on warpc instead.

@@ -1,0 +1,1 @@
+//! The optimiser of warpc. Internal: depend on warpc instead.

@@ -1,0 +1,1 @@
+//! Snapshots, conformance programs, fuzzing and benchmarks of warpc.
