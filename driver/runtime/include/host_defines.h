@@ -8,6 +8,8 @@
 #define __host__ __warpc_host
 #define __constant__ __warpc_device
 #define __managed__ __warpc_managed
+#define __forceinline__ __warpc_inline
+// `__noinline__` is erased too, but is no macro, since the C++ library writes `__attribute__((__noinline__))`.
 #else
 #undef __global__
 #undef __device__
@@ -17,6 +19,9 @@
 #define __host__
 #define __constant__
 #define __managed__
+#ifndef __forceinline__
+#define __forceinline__ __inline__
+#endif
 #endif
 
 #define __shared__
@@ -27,10 +32,6 @@
 #define __device_builtin__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
-#ifndef __forceinline__
-#define __forceinline__ __inline__
-#endif
-// `__noinline__` is no macro here, since the C++ library writes `__attribute__((__noinline__))`: warpc erases it.
 
 #define CUDARTAPI
 #define CUDART_CB
