@@ -105,7 +105,10 @@ impl Rewriter<'_> {
             }
             // An empty constructor may run on the host, for the shadow of a device variable.
             (Some(body), _) if loses_body && body.len() > 2 => {
-                self.replace(body.clone(), "{ ::__warpc::called_on_host(__func__, __builtin_FILE(), __builtin_LINE()); }");
+                self.replace(
+                    body.clone(),
+                    "{ ::__warpc::called_on_host(__func__, __builtin_FILE(), __builtin_LINE()); }",
+                );
                 body.end
             }
             (None, _) if is_managed => self.managed_variables(&head),
@@ -199,15 +202,18 @@ impl Rewriter<'_> {
     fn callee_start(&self, end: usize) -> Option<usize> {
         let tokens = &self.tokens;
         let is_name = |index: usize| {
-            tokens.is_word(index) && !matches!(tokens.text(index), b"return" | b"else" | b"do" | b"if" | b"for" | b"while")
+            tokens.is_word(index)
+                && !matches!(tokens.text(index), b"return" | b"else" | b"do" | b"if" | b"for" | b"while")
         };
         let mut start = end;
         loop {
             match tokens.before(start) {
                 b")" | b"]" => {
                     start = tokens.opener(start - 1);
-                    let follows_condition = tokens.before(start) == b")" && !is_name(tokens.opener(start - 1).wrapping_sub(1));
-                    let continues = is_name(start.wrapping_sub(1)) || matches!(tokens.before(start), b")" | b"]" | b">");
+                    let follows_condition =
+                        tokens.before(start) == b")" && !is_name(tokens.opener(start - 1).wrapping_sub(1));
+                    let continues =
+                        is_name(start.wrapping_sub(1)) || matches!(tokens.before(start), b")" | b"]" | b">");
                     if continues && !follows_condition {
                         continue;
                     }
@@ -295,7 +301,10 @@ mod tests {
     fn launches_become_calls() {
         assert_eq!(rewritten("k<<<1, n>>>(a, f(b));"), "(configure(1, n), k(a, f(b)));");
         assert_eq!(rewritten("k << <1,\n n >> > (a);"), "(configure(1, n ), k (a));");
-        assert_eq!(rewritten("if (c) ::a::k<T<int>, 1 << 4><<<g, b>>>();"), "if (c) (configure(g, b), ::a::k<T<int>, 1 << 4>());");
+        assert_eq!(
+            rewritten("if (c) ::a::k<T<int>, 1 << 4><<<g, b>>>();"),
+            "if (c) (configure(g, b), ::a::k<T<int>, 1 << 4>());"
+        );
         assert_eq!(rewritten("if (c) (*p)<<<g, n >> 1>>>();"), "if (c) (configure(g, n >> 1), (*p)());");
         assert_eq!(rewritten("else t.k[i]<<<g, b>>>();"), "else (configure(g, b), t.k[i]());");
     }
@@ -309,7 +318,8 @@ mod tests {
 
     #[test]
     fn stubs_name_every_parameter() {
-        let stub = rewritten("__warpc_global void k(unsigned, A<1, 2> a, const T *__restrict__, int (*)(int), U... u) {\n}");
+        let stub =
+            rewritten("__warpc_global void k(unsigned, A<1, 2> a, const T *__restrict__, int (*)(int), U... u) {\n}");
         let head = "k(unsigned __warpc_parameter0, A<1, 2> a, const T *__restrict__ __warpc_parameter2, \
                     int (* __warpc_parameter3)(int), U... u)";
         assert!(stub.contains(head), "{stub}");

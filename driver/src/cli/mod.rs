@@ -1,0 +1,101 @@
+//! The `warpc` command.
+
+mod arguments;
+mod assembler;
+mod build;
+mod opt;
+mod run;
+
+use std::ffi::OsString;
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::arguments::{Common, DiagnosticFormat};
+use crate::Diagnostic;
+use crate::compile::{Failure, Session, Staged, fail, on_big_stack};
+
+/// Does what the process's arguments say.
+pub fn main() -> ExitCode {
+    // A panic becomes an internal error that names its stage. Those who ask for a backtrace get it as well.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let words: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let mut console = Console::default();
+    let outcome = on_big_stack(|| console.dispatch(words));
+    console.finish(outcome)
+}
+
+/// A session, and how its diagnostics are to be shown.
+#[derive(Default)]
+struct Console {
+    session: Session,
+    format: DiagnosticFormat,
+    hides_warnings: bool,
+}
+
+impl Console {
+    fn dispatch(&mut self, words: Vec<OsString>) -> Staged<ExitCode> {
+        let rest = words.get(1..).unwrap_or_default();
+        match words.first().and_then(|first| first.to_str()) {
+            Some("run") => return run::run(self, parse("warpc run", rest)),
+            Some("opt") => opt::run(self, parse("warpc opt", rest))?,
+            Some("asm") => assembler::assemble(&mut self.session, parse("warpc asm", rest))?,
+            Some("disasm") => assembler::disassemble(&mut self.session, parse("warpc disasm", rest))?,
+            _ => build::run(self, parse("warpc", &words))?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn configure(&mut self, common: &Common) -> Staged<()> {
+        self.format = common.diagnostics_format;
+        self.hides_warnings = common.disable_warnings;
+        self.session.options = common.options().or_else(fail)?;
+        Ok(())
+    }
+
+    fn show(&self, diagnostic: &Diagnostic) {
+        let mut stderr = std::io::stderr();
+        let text = match self.format {
+            DiagnosticFormat::Json => serde_json::to_string(diagnostic).unwrap_or_default() + "\n",
+            DiagnosticFormat::Text => diagnostic.render(stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none()),
+        };
+        let _ = stderr.write_all(text.as_bytes());
+    }
+
+    fn show_warnings(&mut self) {
+        for warning in std::mem::take(&mut self.session.warnings) {
+            if !self.hides_warnings {
+                self.show(&Diagnostic::new(warning, &self.session.files));
+            }
+        }
+    }
+
+    fn show_failure(&mut self, Failure(errors): Failure) {
+        self.session.warnings.retain(|warning| !errors.contains(warning));
+        self.show_warnings();
+        errors.into_iter().for_each(|error| self.show(&Diagnostic::new(error, &self.session.files)));
+    }
+
+    fn finish(mut self, outcome: Staged<ExitCode>) -> ExitCode {
+        let status = outcome.unwrap_or_else(|failure| {
+            self.show_failure(failure);
+            ExitCode::FAILURE
+        });
+        self.show_warnings();
+        status
+    }
+}
+
+/// Ends the process after printing help, or with status 1 after a mistake.
+fn parse<T: Parser>(name: &'static str, words: &[OsString]) -> T {
+    let command = T::command().bin_name(name).no_binary_name(true).args_override_self(true);
+    let words = arguments::with_two_dashes(&command, words.iter().cloned());
+    let parsed = command.try_get_matches_from(words).and_then(|matches| T::from_arg_matches(&matches));
+    parsed.unwrap_or_else(|error| {
+        let _ = error.print();
+        std::process::exit(error.use_stderr().into())
+    })
+}

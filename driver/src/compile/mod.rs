@@ -1,0 +1,142 @@
+//! The pipeline: source to IR, through the optimiser, to PTX or machine code. Each stage's crate is called from
+//! one small file beside this one.
+
+pub mod cuda;
+pub mod machine;
+pub mod optimize;
+pub mod ptx;
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use warpc_ir::{Diagnostic, Module, Severity};
+
+use crate::Options;
+use crate::files::Files;
+
+/// The errors that stopped a stage. It is empty if another program has already printed them.
+#[derive(Debug)]
+pub struct Failure(pub Vec<Diagnostic>);
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Failure {
+        Failure(vec![diagnostic])
+    }
+}
+
+pub type Staged<T> = Result<T, Failure>;
+
+pub fn fail<T>(message: impl Into<String>) -> Staged<T> {
+    Err(Diagnostic::error(message).into())
+}
+
+/// The languages that device code comes in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Cuda,
+    Ptx,
+    Ir,
+}
+
+/// One file's device code, before optimisation.
+#[derive(Clone, Debug, Default)]
+pub struct Lowered {
+    pub module: Module,
+    /// The kernel symbol of each of [`Options::instantiations`].
+    pub instantiated: Vec<String>,
+    /// Host code may launch a kernel template, so the host compiler has to be asked which.
+    pub may_launch_templates: bool,
+    /// The files on disk that were read, for `-MD`.
+    pub dependencies: Vec<PathBuf>,
+}
+
+/// What the stages of one compilation share.
+#[derive(Clone, Debug, Default)]
+pub struct Session {
+    pub options: Options,
+    pub files: Files,
+    /// Warnings and notes that nobody has shown yet.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Session {
+    pub fn new(options: Options) -> Session {
+        Session { options, ..Session::default() }
+    }
+
+    /// Keeps the warnings, and fails if there is an error among them.
+    pub fn report(&mut self, mut diagnostics: Vec<Diagnostic>) -> Staged<()> {
+        if self.options.warnings_are_errors {
+            let warnings = diagnostics.iter_mut().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+            warnings.for_each(|warning| warning.severity = Severity::Error);
+        }
+        if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(Failure(diagnostics));
+        }
+        // The front end runs again once it knows which templates the host launches.
+        diagnostics.retain(|diagnostic| !self.warnings.contains(diagnostic));
+        self.warnings.append(&mut diagnostics);
+        Ok(())
+    }
+
+    /// Reads a file into verified IR with no inline PTX left in it.
+    pub fn lower(&mut self, path: &Path, language: Language) -> Staged<Lowered> {
+        let mut lowered = match language {
+            Language::Cuda => guard("the front end", None, || cuda::lower(self, path))?,
+            Language::Ptx | Language::Ir => {
+                let (name, text) = (path.to_string_lossy(), self.files.read_text(path)?);
+                let module = match language {
+                    Language::Ptx => guard("the PTX reader", None, || ptx::read(self, &name, &text))?,
+                    _ => guard("the IR reader", None, || Ok(warpc_ir::text::parse(&name, &text)?))?,
+                };
+                Lowered { module, dependencies: vec![path.to_owned()], ..Lowered::default() }
+            }
+        };
+        guard("inline PTX", None, || ptx::expand_inline_asm(self, &mut lowered.module))?;
+        guard("the verifier", None, || Ok(warpc_ir::verify(&lowered.module)?))?;
+        Ok(lowered)
+    }
+
+    pub fn optimize(&mut self, mut module: Module, goal: optimize::Goal) -> Staged<Module> {
+        guard("the optimiser", None, || optimize::run(self, &mut module, goal))?;
+        Ok(module)
+    }
+
+    pub fn write_ptx(&mut self, lowered: Module) -> Staged<ptx::Written> {
+        let module = self.optimize(lowered, optimize::Goal::Ptx)?;
+        guard("the PTX writer", None, || ptx::write(self, module))
+    }
+
+    pub fn write_machine_code(&mut self, lowered: Module, form: machine::Form) -> Staged<machine::Compiled> {
+        let module = self.optimize(lowered, optimize::Goal::Machine)?;
+        guard("the machine back end", None, || machine::compile(self, module, form))
+    }
+}
+
+/// Turns a bug of ours into an error that says where it struck.
+pub fn guard<T>(stage: &str, function: Option<&str>, work: impl FnOnce() -> Staged<T>) -> Staged<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let place = function.map(|name| format!(", working on `{name}`")).unwrap_or_default();
+        let error = Diagnostic::error(format!("internal error in {stage}{place}: {}", panic_message(&*payload)));
+        let advice = "this is a bug in warpc; to report it, give the options and the file as `warpc -E` prints it";
+        Err(error.with_note(advice).into())
+    })
+}
+
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("unknown cause")
+}
+
+/// Runs `work` on a stack that holds the deepest nesting that the parsers accept.
+pub fn on_big_stack<T: Send>(work: impl FnOnce() -> Staged<T> + Send) -> Staged<T> {
+    const STACK_BYTES: usize = 512 << 20;
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+        match builder.spawn_scoped(scope, || guard("the driver", None, work)) {
+            Ok(thread) => thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)),
+            Err(error) => fail(format!("cannot start a thread: {error}")),
+        }
+    })
+}

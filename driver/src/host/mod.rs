@@ -1,0 +1,343 @@
+//! Whole programs. Host code goes to the system's C++ compiler, and device code is embedded in what it makes.
+//!
+//! For a `.cu` file, that compiler preprocesses, [`rewrite`] turns the result into plain C++, and that is compiled to
+//! assembly. Its labels tell which kernel templates to instantiate. [`registry`] then appends the device code.
+
+mod declaration;
+mod registry;
+mod rewrite;
+mod tokens;
+mod toolchain;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSection};
+use tempfile::TempDir;
+use warpc_ir::text::Printer;
+use warpc_ir::{Diagnostic, Module, Symbol};
+
+use self::registry::{HostCode, Image, LINKED_IMAGE, OWN_IMAGE, RELOCATABLE_SECTION, Records};
+use self::toolchain::{Toolchain, fingerprint};
+use crate::compile::machine::{self, Form};
+use crate::compile::{Failure, Language, Lowered, Session, Staged, cuda, fail};
+use crate::files::{self, cannot};
+use crate::symbols;
+
+pub struct HostOptions {
+    pub compiler: Option<PathBuf>,
+    pub compiler_flags: Vec<String>,
+    pub linker_flags: Vec<String>,
+    pub libraries: Vec<String>,
+    pub library_dirs: Vec<PathBuf>,
+    pub reports_resources: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Program,
+    /// A program that is thrown away after one run on the simulator, and so needs no code for a GPU.
+    SimulatedProgram,
+    /// Only to learn which kernel templates are launched.
+    FindTemplates,
+}
+
+pub enum Input {
+    Device(PathBuf, Language),
+    Cpp(PathBuf),
+    C(PathBuf),
+    /// An object file or a library.
+    Linkable(PathBuf),
+}
+
+/// The runtime does their work.
+const NVIDIA_LIBRARIES: [&str; 4] = ["cuda", "cudart", "cudart_static", "cudadevrt"];
+
+/// Every path that a method returns lies in a folder that goes with the `Host`.
+pub struct Host {
+    options: HostOptions,
+    purpose: Purpose,
+    toolchain: Toolchain,
+    scratch: TempDir,
+    scratch_files: usize,
+    /// The user's files that have been read.
+    pub dependencies: BTreeSet<PathBuf>,
+}
+
+impl Host {
+    pub fn new(options: HostOptions, purpose: Purpose) -> Staged<Host> {
+        let toolchain = Toolchain::find(options.compiler.as_deref())?;
+        let scratch =
+            TempDir::with_prefix("warpc").map_err(|error| cannot("write to", &std::env::temp_dir(), &error))?;
+        Ok(Host { options, purpose, toolchain, scratch, scratch_files: 0, dependencies: BTreeSet::new() })
+    }
+
+    pub fn runtime_object(&self) -> Staged<PathBuf> {
+        self.toolchain.runtime_object()
+    }
+
+    fn scratch_file(&mut self, extension: &str) -> PathBuf {
+        self.scratch_files += 1;
+        self.scratch.path().join(format!("{}.{extension}", self.scratch_files))
+    }
+
+    /// Runs the compiler on one file, and returns what it made.
+    fn produce(&mut self, mut command: Command, input: &Path, extension: &str) -> Staged<PathBuf> {
+        let output = self.scratch_file(extension);
+        self.toolchain.run(command.arg(input).arg("-o").arg(&output))?;
+        Ok(output)
+    }
+
+    fn compiler(&self, session: &Session, language: &str) -> Command {
+        let mut command = self.toolchain.command();
+        if self.purpose == Purpose::FindTemplates {
+            command.arg("-w");
+        } else {
+            command.arg(format!("-O{}", session.options.opt_level));
+        }
+        if language != "c" {
+            command.arg(format!("-std=c++{}", session.options.standard));
+        }
+        command.args(&self.options.compiler_flags).args(["-x", language]);
+        command
+    }
+
+    /// A compiler that will preprocess, and list the headers that it read in `rule`.
+    fn preprocessor(&self, session: &Session, language: &str, rule: &Path) -> Command {
+        let options = &session.options;
+        let mut command = self.compiler(session, language);
+        command.arg("-I").arg(self.toolchain.include_dir()).args(["-MMD", "-MT", "_", "-MF"]).arg(rule);
+        for folder in &options.include_dirs {
+            command.arg("-I").arg(folder);
+        }
+        command.args(options.defines.iter().flat_map(|define| ["-D", define]));
+        command.args(options.undefines.iter().flat_map(|name| ["-U", name]));
+        command
+    }
+
+    fn note_dependencies(&mut self, rule: &Path) {
+        let text = fs::read_to_string(rule).unwrap_or_default().replace("\\\n", " ").replace("\\ ", "\0");
+        let unescape = |word: &str| PathBuf::from(word.replace('\0', " ").replace("\\#", "#").replace("$$", "$"));
+        let ours = self.toolchain.include_dir();
+        self.dependencies.extend(text.split_whitespace().skip(1).map(unescape).filter(|path| !path.starts_with(&ours)));
+    }
+
+    /// The host side of a CUDA file, as assembly.
+    fn host_assembly(&mut self, session: &Session, path: &Path) -> Staged<String> {
+        let rule = self.scratch_file("d");
+        let mut command = self.preprocessor(session, "c++", &rule);
+        command.args(cuda::host_macros(session).iter().flat_map(|define| ["-D", define]));
+        command.args(["-E", "-include"]).arg(self.toolchain.include_dir().join("cuda_runtime.h"));
+        for header in &session.options.forced_includes {
+            command.arg("-include").arg(header);
+        }
+        let source = self.produce(command, path, "ii")?;
+        self.note_dependencies(&rule);
+        files::write(&source, &rewrite::rewrite(&session.files.read_bytes(&source)?))?;
+
+        let mut command = self.compiler(session, "c++-cpp-output");
+        command.args(["-S", "-fno-lto", "-Wno-unknown-pragmas", "-Wno-unused-parameter"]);
+        let assembly = self.produce(command, &source, "s")?;
+        Ok(session.files.read_text(&assembly)?)
+    }
+
+    fn lower_for(session: &mut Session, path: &Path, host_code: &HostCode) -> Staged<Lowered> {
+        session.options.instantiations = host_code.instantiations();
+        let lowered = session.lower(path, Language::Cuda);
+        session.options.instantiations.clear();
+        lowered
+    }
+
+    pub fn lower_with_launched_templates(&mut self, session: &mut Session, path: &Path) -> Staged<Lowered> {
+        let assembly = self.host_assembly(session, path)?;
+        Host::lower_for(session, path, &HostCode::new(&assembly))
+    }
+
+    /// Makes an object file.
+    pub fn compile(&mut self, session: &mut Session, input: &Input) -> Staged<PathBuf> {
+        let (path, language) = match input {
+            Input::Linkable(path) => return fail(format!("`{}` is already compiled", path.display())),
+            Input::Device(path, language) => return self.compile_device_file(session, path, *language),
+            Input::Cpp(path) => (path, "c++"),
+            Input::C(path) => (path, "c"),
+        };
+        let rule = self.scratch_file("d");
+        let mut command = self.preprocessor(session, language, &rule);
+        for header in &session.options.forced_includes {
+            command.arg("-include").arg(header);
+        }
+        command.arg("-c");
+        let object = self.produce(command, path, "o")?;
+        self.note_dependencies(&rule);
+        Ok(object)
+    }
+
+    fn compile_device_file(&mut self, session: &mut Session, path: &Path, language: Language) -> Staged<PathBuf> {
+        // Device code goes first, since its errors come in a millisecond, and would confuse the host compiler.
+        let mut lowered = session.lower(path, language)?;
+        let assembly = match language {
+            Language::Cuda => self.host_assembly(session, path)?,
+            _ if session.options.relocatable => EMPTY_ASSEMBLY.to_owned(),
+            _ => {
+                return fail(format!(
+                    "`{}` has no host code; use -ptx or -cubin, or link it with -rdc=true",
+                    path.display()
+                ));
+            }
+        };
+        let host_code = HostCode::new(&assembly);
+        if !host_code.instantiations().is_empty() {
+            lowered = Host::lower_for(session, path, &host_code)?;
+        }
+        self.dependencies.extend(lowered.dependencies.iter().cloned());
+
+        let mut records = Records::default();
+        let image = if session.options.relocatable {
+            let suffix = fingerprint((path, &assembly, ir_text(&lowered.module)));
+            registry::make_private_names_unique(&mut lowered.module, &format!("${suffix}"));
+            records.bytes_in(&format!("{RELOCATABLE_SECTION},\"\""), ir_text(&lowered.module).as_bytes());
+            LINKED_IMAGE
+        } else {
+            records.image(OWN_IMAGE, &self.image(session, lowered.module.clone())?);
+            OWN_IMAGE
+        };
+        self.assemble(&host_code.registered(&lowered, image, records)?)
+    }
+
+    fn assemble(&mut self, assembly: &str) -> Staged<PathBuf> {
+        let source = self.scratch_file("s");
+        files::write(&source, assembly.as_bytes())?;
+        let mut command = self.toolchain.command();
+        command.arg("-c");
+        self.produce(command, &source, "o")
+    }
+
+    fn image(&self, session: &mut Session, module: Module) -> Staged<Image> {
+        require_definitions(&module)?;
+        let mut image = Image { ir: ir_text(&module), opt_level: session.options.opt_level, ..Image::default() };
+        if self.purpose == Purpose::SimulatedProgram {
+            return Ok(image);
+        }
+        match session.options.arch.filter(|arch| arch.has_machine_code()) {
+            Some(arch) if machine::supports(arch.number()) => {
+                let compiled = session.write_machine_code(module.clone(), Form::Cubin)?;
+                if self.options.reports_resources {
+                    eprint!("{}", compiled.resource_usage);
+                }
+                image.cubin = Some((compiled.bytes, arch.number()));
+            }
+            Some(arch) => {
+                let message = format!("warpc makes no machine code for {arch}, so the program carries PTX alone");
+                let advice = format!("-arch=compute_{} asks for just that", arch.number());
+                session.report(vec![Diagnostic::warning(message).with_note(advice)])?;
+            }
+            None => {}
+        }
+        let ptx = session.write_ptx(module)?;
+        image.ptx = Some((ptx.text, ptx.target));
+        Ok(image)
+    }
+
+    fn objects(&mut self, session: &mut Session, inputs: &[Input]) -> Staged<Vec<PathBuf>> {
+        let object = |input: &Input| match input {
+            Input::Linkable(path) => Ok(path.clone()),
+            _ => self.compile(session, input),
+        };
+        inputs.iter().map(object).collect()
+    }
+
+    /// Links the relocatable device code of the objects, and of the static libraries that `-l` names.
+    fn linked_image(&self, session: &mut Session, objects: &[PathBuf]) -> Staged<Records> {
+        let archives = self.options.libraries.iter().filter_map(|name| {
+            self.options.library_dirs.iter().map(|folder| folder.join(format!("lib{name}.a"))).find(|it| it.exists())
+        });
+        let mut modules = Vec::new();
+        let mut seen = BTreeSet::new();
+        for path in objects.iter().cloned().chain(archives) {
+            for text in relocatable_ir(&session.files.read_bytes(&path)?) {
+                if seen.insert(fingerprint(&text)) {
+                    modules.push(warpc_ir::text::parse(&path.to_string_lossy(), &text)?);
+                }
+            }
+        }
+        let mut records = Records::default();
+        if !modules.is_empty() {
+            records.image(LINKED_IMAGE, &self.image(session, warpc_ir::link(modules)?)?);
+        }
+        Ok(records)
+    }
+
+    /// Makes the object that a link by other tools needs beside those compiled with `-rdc=true`.
+    pub fn link_device_code(&mut self, session: &mut Session, inputs: &[Input]) -> Staged<PathBuf> {
+        let objects = self.objects(session, inputs)?;
+        let records = self.linked_image(session, &objects)?;
+        self.assemble(&(records.text + EMPTY_ASSEMBLY))
+    }
+
+    /// Makes a program, or a shared library.
+    pub fn link(&mut self, session: &mut Session, inputs: &[Input], shared: bool) -> Staged<PathBuf> {
+        let objects = self.objects(session, inputs)?;
+        let mut records = self.linked_image(session, &objects)?;
+        records.string("__warpc_command", std::env::current_exe().unwrap_or_default().as_os_str().as_bytes());
+        let extras = self.assemble(&(records.text + EMPTY_ASSEMBLY))?;
+
+        let options = &self.options;
+        let mut command = self.toolchain.command();
+        command.args(&options.compiler_flags).args(shared.then_some("-shared")).arg(extras).args(&objects);
+        command.args(options.linker_flags.iter().flat_map(|flag| ["-Xlinker", flag]));
+        for folder in &options.library_dirs {
+            command.arg("-L").arg(folder);
+        }
+        let libraries = options.libraries.iter().filter(|name| !NVIDIA_LIBRARIES.contains(&name.as_str()));
+        command.args(libraries.map(|name| format!("-l{name}")));
+        let output = self.scratch_file("out");
+        command.arg(self.runtime_object()?).args(["-lstdc++", "-lm", "-ldl", "-pthread", "-o"]).arg(&output);
+        self.toolchain.run(&mut command)?;
+        Ok(output)
+    }
+}
+
+/// Says that the object needs no executable stack.
+const EMPTY_ASSEMBLY: &str = "\t.section .note.GNU-stack,\"\",%progbits\n";
+
+fn ir_text(module: &Module) -> String {
+    Printer::new(module).with_locations().to_string()
+}
+
+/// The IR texts in an object file, or in the members of an archive.
+fn relocatable_ir(file: &[u8]) -> Vec<String> {
+    if let Ok(archive) = ArchiveFile::parse(file) {
+        let members = archive.members().filter_map(|member| member.ok()?.data(file).ok());
+        return members.flat_map(relocatable_ir).collect();
+    }
+    let object = object::File::parse(file).ok().filter(|object| object.kind() == object::ObjectKind::Relocatable);
+    let data = object.and_then(|object| object.section_by_name(RELOCATABLE_SECTION)?.data().ok());
+    let texts = data.unwrap_or_default().split(|&byte| byte == 0).filter(|text| !text.is_empty());
+    texts.map(|text| String::from_utf8_lossy(text).into_owned()).collect()
+}
+
+/// Fails for each thing that a kernel uses and no file defines.
+fn require_definitions(module: &Module) -> Staged<()> {
+    let used = module.reachable(module.kernels().map(|(id, _)| Symbol::Function(id)));
+    let missing = used.into_iter().filter_map(|symbol| {
+        let (is_there, loc) = match symbol {
+            Symbol::Function(id) => {
+                let function = &module.functions[id];
+                (function.is_defined() || warpc_sim::SYSTEM_CALLS.contains(&function.name.as_str()), function.loc)
+            }
+            Symbol::Global(id) => {
+                let global = &module.globals[id];
+                (global.defined || global.is_dynamic_shared(), global.loc)
+            }
+        };
+        let name = symbols::declaration(module.name_of(symbol));
+        let error = || module.error_at(loc, format!("device code uses `{name}`, which is not defined"));
+        (!is_there).then(|| error().with_note("to define it in another file, compile both with -rdc=true"))
+    });
+    let errors: Vec<Diagnostic> = missing.collect();
+    if errors.is_empty() { Ok(()) } else { Err(Failure(errors)) }
+}
