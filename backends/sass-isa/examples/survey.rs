@@ -1,0 +1,84 @@
+//! Reads cubins that ptxas made, and prints the least distances that it leaves between dependent instructions.
+//! The figures in `timing.rs` come from here.
+//!
+//!     cargo run -p warpc-sass-isa --example survey -- FILE.cubin...
+
+use std::collections::BTreeMap;
+
+use warpc_sass_isa::cubin::Cubin;
+use warpc_sass_isa::{Access, Instruction, Register, flow, hazards};
+
+/// Distances beyond this many cycles say nothing about latency.
+const HORIZON: u32 = 40;
+
+/// For each kind of dependency and its first instruction: the least distance to each second one, and how often.
+type Survey = BTreeMap<String, BTreeMap<String, (u32, u32)>>;
+
+fn class(instruction: &Instruction, access: Access) -> String {
+    let unit = instruction.op.unit();
+    let by_name = std::env::var("BY_NAME").is_ok_and(|units| units.split(',').any(|name| name == format!("{unit:?}")));
+    match access.operand {
+        None => "guard".to_owned(),
+        Some(operand) if by_name => format!("{}#{operand}.{}", instruction.op, access.word),
+        Some(_) => format!("{unit:?}"),
+    }
+}
+
+fn survey_block(code: &[Instruction], survey: &mut Survey) {
+    let mut last: Vec<Vec<(usize, Access, u32)>> = vec![Vec::new(); Register::COUNT];
+    let mut cycle = 0;
+    for (index, instruction) in code.iter().enumerate() {
+        for access in instruction.accesses() {
+            for &(earlier, before, then) in &last[access.register.number()] {
+                let kind = match (before.written, access.written) {
+                    (true, false) => "read after write",
+                    (true, true) => "write after write",
+                    (false, true) => "write after read",
+                    (false, false) => continue,
+                };
+                let first = &code[earlier];
+                let exclusive = first.guard == instruction.guard.negated();
+                if cycle - then < HORIZON && !exclusive && !first.op.unit().has_variable_latency() {
+                    let key = format!("{kind} {:?} {}", access.register.file, class(first, before));
+                    let entry =
+                        survey.entry(key).or_default().entry(class(instruction, access)).or_insert((HORIZON, 0));
+                    if cycle - then < entry.0 {
+                        *entry = (cycle - then, 0);
+                    }
+                    entry.1 += u32::from(cycle - then == entry.0);
+                }
+            }
+        }
+        for access in instruction.accesses().into_iter().filter(|access| access.written) {
+            last[access.register.number()].clear();
+        }
+        for access in instruction.accesses() {
+            last[access.register.number()].push((index, access, cycle));
+        }
+        cycle += if instruction.control.stall == 0 { HORIZON } else { instruction.control.stall.into() };
+    }
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut survey = Survey::new();
+    for path in std::env::args().skip(1) {
+        for kernel in Cubin::read(&std::fs::read(&path)?)?.kernels {
+            let Ok(code) = kernel.decode() else {
+                println!("{path}: {} has an instruction that the table lacks", kernel.name);
+                continue;
+            };
+            for hazard in hazards::check(&code) {
+                println!("{path}: {:#x}: {}", hazard.later * 16, hazard.describe(&code));
+            }
+            for block in flow::blocks(&code) {
+                survey_block(&code[block.range], &mut survey);
+            }
+        }
+    }
+    for (first, seconds) in survey {
+        let seconds: Vec<_> =
+            seconds.iter().map(|(name, (least, count))| format!("{name} {least} ({count})")).collect();
+        println!("{first}: {}", seconds.join(", "));
+    }
+    Ok(())
+}

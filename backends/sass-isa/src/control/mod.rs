@@ -1,0 +1,145 @@
+//! Computes control codes: scoreboards for variable latencies, stalls for fixed ones, and reuse flags.
+
+mod scoreboards;
+mod stalls;
+
+use smallvec::SmallVec;
+
+use crate::flow::{self, Block};
+use crate::instruction::{Access, Control, File, INSTRUCTION_BYTES, Instruction, Value};
+use crate::table::{Opcode, Unit};
+
+/// Below this stall, the warp asks to issue again rather than give way to another.
+const SHORTEST_YIELDING_STALL: u32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Fast,
+    /// Every instruction finishes before the next begins. If that cures a fault, the fault is one of timing.
+    Safe,
+}
+
+/// What the passes here need to know of the code.
+struct Shape {
+    blocks: Vec<Block>,
+    accesses: Vec<SmallVec<[Access; 12]>>,
+}
+
+impl Shape {
+    fn new(code: &[Instruction]) -> Shape {
+        let tracked = |instruction: &Instruction| {
+            let mut accesses = instruction.accesses();
+            accesses.retain(|access| access.register.file != File::Barrier);
+            accesses
+        };
+        Shape { blocks: flow::blocks(code), accesses: code.iter().map(tracked).collect() }
+    }
+}
+
+/// Gives one function its control codes, and inserts a `NOP` where a stall would be too long.
+///
+/// Targets are offsets in this function and are kept up to date, except those of calls and returns.
+pub fn assign(mut code: Vec<Instruction>, mode: Mode) -> Vec<Instruction> {
+    let shape = Shape::new(&code);
+    scoreboards::choose(&mut code, &shape, &[]);
+    scoreboards::add_waits(&mut code, &shape, mode);
+    let stalls = stalls::compute(&code, &shape, mode);
+    for (instruction, &stall) in code.iter_mut().zip(&stalls) {
+        set_stall(instruction, stall);
+    }
+    if mode == Mode::Fast {
+        add_reuse_flags(&mut code, &shape);
+    }
+    if stalls.iter().all(|&stall| stall <= Control::LONGEST_STALL.into()) { code } else { pad(code, &stalls) }
+}
+
+/// Fills in the control codes that are not `given`, without moving any instruction.
+pub fn complete(code: &mut [Instruction], given: &[Option<Control>]) {
+    let shape = Shape::new(code);
+    scoreboards::choose(code, &shape, given);
+    scoreboards::add_waits(code, &shape, Mode::Fast);
+    let stalls = stalls::compute(code, &shape, Mode::Fast);
+    for ((instruction, stall), given) in code.iter_mut().zip(stalls).zip(given) {
+        set_stall(instruction, stall);
+        instruction.control.yields &= instruction.control.reuse == 0 || stall > Control::LONGEST_KEPT_STALL.into();
+        instruction.control = given.unwrap_or(instruction.control);
+    }
+}
+
+fn set_stall(instruction: &mut Instruction, stall: u32) {
+    let keeps_turn =
+        matches!(instruction.op.unit(), Unit::Branch | Unit::Tensor) || instruction.op.unit().has_variable_latency();
+    let control = &mut instruction.control;
+    control.stall = stall.min(Control::LONGEST_STALL.into()) as u8;
+    control.yields = control.stall > Control::LONGEST_KEPT_STALL || (stall >= SHORTEST_YIELDING_STALL && !keeps_turn);
+    // This barrier holds the warp until earlier stores are known not to fault, which a stall of zero asks for.
+    if instruction.op.opcode == Opcode::Errbar {
+        (control.stall, control.yields) = (0, true);
+    }
+}
+
+/// Spends on `NOP`s whatever part of each stall does not fit its instruction.
+fn pad(code: Vec<Instruction>, stalls: &[u32]) -> Vec<Instruction> {
+    let mut padded = Vec::with_capacity(code.len());
+    let mut new_offsets = Vec::with_capacity(code.len() + 1);
+    for (instruction, &stall) in code.into_iter().zip(stalls) {
+        new_offsets.push(padded.len() as u32 * INSTRUCTION_BYTES);
+        let mut rest = stall.saturating_sub(Control::LONGEST_STALL.into());
+        let fillers = std::iter::from_fn(|| {
+            let mut filler = flow::filler();
+            filler.control.stall = rest.min(Control::LONGEST_STALL.into()) as u8;
+            rest -= u32::from(filler.control.stall);
+            (filler.control.stall > 0).then_some(filler)
+        });
+        // What follows a branch is on only one of its paths.
+        if instruction.jump().is_some() || instruction.leaves_function() {
+            padded.extend(fillers.chain([instruction]));
+        } else {
+            padded.extend([instruction].into_iter().chain(fillers));
+        }
+    }
+    new_offsets.push(padded.len() as u32 * INSTRUCTION_BYTES);
+    for instruction in padded.iter_mut().filter(|instruction| !instruction.leaves_function()) {
+        for operand in &mut instruction.operands {
+            if let Value::Target(offset) = &mut operand.value {
+                *offset = new_offsets[(*offset / INSTRUCTION_BYTES) as usize];
+            }
+        }
+    }
+    padded
+}
+
+/// Keeps a register in the operand cache when the next instruction reads it through the same port.
+fn add_reuse_flags(code: &mut [Instruction], shape: &Shape) {
+    let family = |instruction: &Instruction| match instruction.op.opcode {
+        Opcode::Ffma | Opcode::Fmul | Opcode::Fadd | Opcode::Imad | Opcode::Iadd3 | Opcode::Lop3 | Opcode::Shf => {
+            Some(0)
+        }
+        Opcode::Hmma => Some(1),
+        Opcode::Dfma => Some(2),
+        Opcode::Hfma2 => Some(3),
+        _ => None,
+    };
+    for index in shape.blocks.iter().flat_map(|block| block.range.start..block.range.end - 1) {
+        let (this, next) = (&code[index], &code[index + 1]);
+        if family(this).is_none() || family(this) != family(next) || this.control.yields || this.is_guarded() {
+            continue;
+        }
+        if this.op.uniform || next.op.uniform || (this.op.unit() == Unit::Tensor && this.op != next.op) {
+            continue;
+        }
+        let is_written =
+            |register| shape.accesses[index].iter().any(|access| access.written && access.register == register);
+        let mut reuse = 0;
+        for (field, operand) in this.op.row().sources.iter().zip(this.sources()) {
+            let (Some(port), Some(register)) = (field.port(), operand.as_register()) else { continue };
+            let mut later = next.op.row().sources.iter().zip(next.sources());
+            let is_read_again = later.any(|(other, again)| other.port() == Some(port) && again.value == operand.value);
+            let survives = (0..field.words(this)).all(|word| !is_written(register.offset(word)));
+            if is_read_again && survives && register.file == File::General && !register.is_zero() {
+                reuse |= 1 << port;
+            }
+        }
+        code[index].control.reuse = reuse;
+    }
+}

@@ -1,0 +1,176 @@
+//! Scoreboards: six counters that variable-latency instructions raise, and that later instructions wait on.
+//!
+//! A wait lasts until every instruction counted there is done. So instructions share a scoreboard when they are needed
+//! at about the same time, and a forward data-flow analysis then finds who must wait.
+
+use super::{Mode, Shape};
+use crate::instruction::{Control, File, Instruction, Register};
+use crate::table::Opcode;
+use crate::timing;
+
+/// Farther away than any instruction.
+const NEVER: usize = usize::MAX / 2;
+/// About how many instructions issue before a queued instruction has read its sources.
+const READ_LATENCY: usize = 12;
+/// `LDGDEPBAR` counts groups of asynchronous copies here, for `DEPBAR` to wait on.
+const COPY_SCOREBOARD: u8 = 0;
+const ALL: u8 = (1 << Control::SCOREBOARDS) - 1;
+
+/// When something will be done and when it is first needed, both as instruction indices.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    done: usize,
+    needed: usize,
+}
+
+struct Chooser {
+    boards: [Span; Control::SCOREBOARDS as usize],
+    first_usable: usize,
+}
+
+impl Chooser {
+    fn choose(&mut self, now: usize, new: Span) -> u8 {
+        let cost = |board: &Span| {
+            if board.needed <= now {
+                // A free scoreboard is worth keeping if sharing another costs next to nothing.
+                return 3;
+            }
+            let (sooner, later) = if board.needed <= new.needed { (board, &new) } else { (&new, board) };
+            let delay = later.done.saturating_sub(sooner.needed.max(sooner.done));
+            2 * delay.min(later.needed - sooner.needed)
+        };
+        let usable = self.first_usable..self.boards.len();
+        let best = usable.min_by_key(|&index| (cost(&self.boards[index]), self.boards[index].done)).unwrap_or(0);
+        let board = &mut self.boards[best];
+        let is_free = board.needed <= now;
+        *board =
+            if is_free { new } else { Span { done: board.done.max(new.done), needed: board.needed.min(new.needed) } };
+        best as u8
+    }
+}
+
+/// For each instruction, the next one in the listing that touches a result and the next that overwrites a source.
+fn next_conflicts(code: &[Instruction], shape: &Shape) -> Vec<(usize, usize)> {
+    let (mut touched, mut written) = ([NEVER; Register::COUNT], [NEVER; Register::COUNT]);
+    let mut conflicts = vec![(NEVER, NEVER); code.len()];
+    for (index, accesses) in shape.accesses.iter().enumerate().rev() {
+        for access in accesses {
+            let (number, (result, source)) = (access.register.number(), &mut conflicts[index]);
+            if access.written {
+                *result = touched[number].min(*result);
+            } else if !access.register.file.is_predicate() {
+                *source = written[number].min(*source);
+            }
+        }
+        for access in accesses {
+            touched[access.register.number()] = index;
+            if access.written {
+                written[access.register.number()] = index;
+            }
+        }
+    }
+    conflicts
+}
+
+pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Control>]) {
+    let has_copies = code.iter().any(|instruction| instruction.op.opcode == Opcode::Ldgdepbar);
+    let mut chooser = Chooser { boards: Default::default(), first_usable: usize::from(has_copies) };
+    let conflicts = next_conflicts(code, shape);
+    for block in &shape.blocks {
+        for index in block.range.clone() {
+            let instruction = &mut code[index];
+            if !instruction.op.unit().has_variable_latency() || matches!(given.get(index), Some(Some(_))) {
+                continue;
+            }
+            let (used, overwritten) = conflicts[index];
+            // Even a discarded result is counted, so that a fence can wait for an atomic.
+            let has_results = instruction.results().iter().any(|result| result.as_register().is_some())
+                && !matches!(instruction.op.opcode, Opcode::BmovTo | Opcode::AtomsCount)
+                && instruction.guard != crate::Operand::TRUE.negated();
+            let has_sources =
+                shape.accesses[index].iter().any(|access| !access.written && !access.register.file.is_predicate());
+            if instruction.op.opcode == Opcode::Ldgdepbar {
+                instruction.control.write = Some(COPY_SCOREBOARD);
+            } else if has_results {
+                let done = index + timing::typical_latency(instruction.op) as usize;
+                instruction.control.write = Some(chooser.choose(index, Span { done, needed: used }));
+            }
+            // Once the results have arrived, the sources have been read too.
+            if has_sources && (!has_results || overwritten < used || used >= block.range.end) {
+                let span = Span { done: index + READ_LATENCY, needed: overwritten };
+                instruction.control.read = Some(chooser.choose(index, span));
+            }
+        }
+    }
+}
+
+/// For each register, the scoreboards behind which a write or a read of it may be in flight.
+#[derive(Clone, PartialEq)]
+struct InFlight {
+    writes: [u8; Register::COUNT],
+    reads: [u8; Register::COUNT],
+    raised: u8,
+}
+
+impl InFlight {
+    const NOTHING: InFlight = InFlight { writes: [0; Register::COUNT], reads: [0; Register::COUNT], raised: 0 };
+
+    fn merge(&mut self, other: &InFlight) -> bool {
+        let before = self.clone();
+        self.writes.iter_mut().zip(&other.writes).for_each(|(mine, theirs)| *mine |= theirs);
+        self.reads.iter_mut().zip(&other.reads).for_each(|(mine, theirs)| *mine |= theirs);
+        self.raised |= other.raised;
+        *self != before
+    }
+
+    /// Sets an instruction's waits, and moves past it.
+    fn step(&mut self, instruction: &mut Instruction, accesses: &[crate::Access], mode: Mode) {
+        use Opcode::{CctlInvalidate, Endcollective, Membar, WarpsyncCollective};
+        let drains = instruction.leaves_function()
+            || matches!(instruction.op.opcode, CctlInvalidate | Membar | WarpsyncCollective | Endcollective);
+        let mut wait = if drains || mode == Mode::Safe { self.raised & ALL } else { 0 };
+        for access in accesses {
+            let number = access.register.number();
+            wait |= self.writes[number] | if access.written { self.reads[number] } else { 0 };
+        }
+        instruction.control.wait = wait;
+        if wait != 0 {
+            self.writes.iter_mut().for_each(|mask| *mask &= !wait);
+            self.reads.iter_mut().for_each(|mask| *mask &= !wait);
+            self.raised &= !wait;
+        }
+        if instruction.op.opcode == Opcode::Ldgdepbar {
+            return;
+        }
+        let Control { write, read, .. } = instruction.control;
+        let [write, read] =
+            [write, read.or(write)].map(|scoreboard| scoreboard.map_or(0, |scoreboard| 1 << scoreboard));
+        self.raised |= write | read;
+        for access in accesses.iter().filter(|_| write | read != 0) {
+            if access.written {
+                self.writes[access.register.number()] |= write;
+            } else if !access.register.file.is_predicate() {
+                self.reads[access.register.number()] |= read;
+            }
+        }
+    }
+}
+
+pub(super) fn add_waits(code: &mut [Instruction], shape: &Shape, mode: Mode) {
+    let mut entries = vec![InFlight::NOTHING; shape.blocks.len()];
+    let mut is_stale = vec![true; shape.blocks.len()];
+    while is_stale.contains(&true) {
+        for (number, block) in shape.blocks.iter().enumerate() {
+            if !std::mem::take(&mut is_stale[number]) {
+                continue;
+            }
+            let mut state = entries[number].clone();
+            for index in block.range.clone() {
+                state.step(&mut code[index], &shape.accesses[index], mode);
+            }
+            for &successor in &block.successors {
+                is_stale[successor] |= entries[successor].merge(&state);
+            }
+        }
+    }
+}

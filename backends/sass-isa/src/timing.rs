@@ -1,0 +1,218 @@
+//! Hopper's latencies.
+//!
+//! The hardware does not check whether a fixed-latency result has arrived, so these figures decide correctness. Each
+//! is the least distance that ptxas leaves in a large sample of its output (see `examples/survey.rs`), or more where
+//! the sample is thin.
+
+use crate::instruction::{Access, File, Instruction, Op};
+use crate::table::{Opcode, Place, Unit};
+
+/// One end of a dependency: an instruction's use of one register.
+#[derive(Clone, Copy, Debug)]
+pub struct Port {
+    pub opcode: Opcode,
+    pub unit: Unit,
+    pub file: File,
+    pub is_guard: bool,
+    /// The register's place in its tuple.
+    pub word: u8,
+    /// It is the addend of a multiply-add.
+    pub is_addend: bool,
+    /// A tensor operation that takes one pass rather than two.
+    pub is_short: bool,
+}
+
+impl Port {
+    /// The most demanding way in which `op` may use a register of `file`.
+    pub fn of(op: Op, file: File) -> Port {
+        Port {
+            opcode: op.opcode,
+            unit: op.unit(),
+            file,
+            is_guard: false,
+            word: 1,
+            is_addend: false,
+            is_short: is_short(op),
+        }
+    }
+
+    pub fn at(instruction: &Instruction, access: Access) -> Port {
+        let op = instruction.op;
+        let field = || op.row().fields().nth(access.operand?.into());
+        let is_addend = op.unit() == Unit::WideMultiply && field().is_some_and(|field| field.place == Place::C);
+        Port { is_guard: access.operand.is_none(), word: access.word, is_addend, ..Port::of(op, access.register.file) }
+    }
+}
+
+fn is_short(op: Op) -> bool {
+    match op.opcode {
+        Opcode::Hmma => op.has("1684") || (op.has("1688") && !op.has("TF32")),
+        Opcode::Imma => !op.has("16832"),
+        _ => false,
+    }
+}
+
+/// No fixed latency is longer than this.
+pub const LONGEST_LATENCY: u32 = 25;
+/// A scoreboard is raised this many cycles after its instruction issues. A wait before that sees nothing.
+pub const SCOREBOARD_DELAY: u32 = 2;
+/// From a predicate's write to its use by anything but an arithmetic unit.
+const PREDICATE_TO_DISPATCH: u32 = 13;
+
+/// Cycles from the issue of a fixed-latency write to that of a read.
+pub fn read_after_write(writer: Port, reader: Port) -> u32 {
+    match writer.file {
+        File::General => general_latency(writer, reader),
+        File::Predicate => predicate_latency(writer, reader),
+        File::Uniform => uniform_latency(writer, reader),
+        File::UniformPredicate if reader.unit == Unit::Uniform && !reader.is_guard => 4,
+        File::UniformPredicate if writer.opcode == Opcode::Voteu => 5,
+        File::UniformPredicate if reader.is_guard || reader.unit == Unit::Branch => 11,
+        File::UniformPredicate => 6,
+        File::Barrier => 1,
+    }
+}
+
+fn general_latency(writer: Port, reader: Port) -> u32 {
+    use Unit::*;
+    let latency = match (writer.unit, reader.unit) {
+        (Tensor, _) if writer.opcode == Opcode::Imma && writer.is_short && reader.unit == Memory => 12,
+        (Tensor, _) => {
+            let passes = if writer.is_short { 16 } else { 24 };
+            match reader.unit {
+                Tensor => passes,
+                Memory => passes - 1,
+                _ => passes + 1,
+            }
+        }
+        (Double | HalfTensor, Double | HalfTensor) => 8,
+        (Double | HalfTensor, Tensor) => 11,
+        (Double | HalfTensor, Function | Branch) => 6,
+        (Double | HalfTensor, Memory | Shared | Constant) => 7,
+        (Double | HalfTensor, _) => 10,
+        (_, Tensor) => 7,
+        (_, Double | HalfTensor) => 6,
+        (_, Memory) => 5,
+        (Clock, _) => 6,
+        (WideMultiply, Alu | Half) if writer.word == 0 && writer.opcode != Opcode::ImadHi => 3,
+        (WideMultiply, WideMultiply) if !reader.is_addend && (writer.word > 0 || writer.opcode == Opcode::ImadHi) => 6,
+        (Float | Multiply | WideMultiply, Float | Multiply | WideMultiply) => 4,
+        (Alu, Alu) | (Half, Half) => 4,
+        (Alu | Float | Multiply, Function | Constant | Shared | Branch | ToUniform) => 4,
+        _ => 5,
+    };
+    // The upper half of a wide addend is read two cycles late.
+    if reader.is_addend && reader.word == 1 { latency - 2 } else { latency }
+}
+
+fn predicate_latency(writer: Port, reader: Port) -> u32 {
+    use Unit::*;
+    let is_arithmetic = matches!(reader.unit, Alu | Float | Multiply | WideMultiply) && !reader.is_guard;
+    match (writer.unit, reader.unit) {
+        (Double, Double) if !reader.is_guard => 6,
+        (Double, _) if is_arithmetic => 6,
+        (Double, _) => PREDICATE_TO_DISPATCH + 1,
+        _ if !is_arithmetic => PREDICATE_TO_DISPATCH,
+        (Alu, Alu) | (WideMultiply, Multiply | WideMultiply) => 4,
+        _ => 5,
+    }
+}
+
+fn uniform_latency(writer: Port, reader: Port) -> u32 {
+    let is_move = matches!(writer.opcode, Opcode::Umov | Opcode::Uldc | Opcode::Voteu | Opcode::Elect);
+    match reader.unit {
+        _ if writer.opcode == Opcode::R2ur => 13,
+        Unit::Branch if is_move => 3,
+        _ if is_move => 2,
+        Unit::Uniform => 4,
+        Unit::Shared | Unit::Memory | Unit::Constant | Unit::Function | Unit::Branch => 9,
+        _ => 6,
+    }
+}
+
+/// Cycles after which any instruction may use what a fixed-latency instruction wrote.
+pub fn settled(writer: Port) -> u32 {
+    match (writer.file, writer.unit) {
+        (File::General, Unit::Tensor) => LONGEST_LATENCY,
+        (File::General, Unit::Double | Unit::HalfTensor) => 11,
+        (File::General, _) => 7,
+        (File::Barrier, _) => 1,
+        (File::Uniform, Unit::Uniform) => 9,
+        _ => PREDICATE_TO_DISPATCH + 1,
+    }
+}
+
+/// Cycles between two writes of one register, so that the second lands last.
+pub fn write_after_write(first: Port, second: Port) -> u32 {
+    let landing = |port: Port| match (port.file, port.unit) {
+        (File::General, Unit::Tensor) if port.is_short => 16,
+        (File::General, Unit::Tensor) => 24,
+        (File::General | File::Predicate, Unit::Double | Unit::HalfTensor) => 10,
+        (File::Predicate, Unit::Half) | (File::General, Unit::Clock) => 6,
+        (File::Uniform, _) if port.opcode == Opcode::R2ur => 13,
+        (File::Uniform, _) if matches!(port.opcode, Opcode::Umov | Opcode::Uldc | Opcode::Voteu) => 2,
+        _ => 4,
+    };
+    match first.file {
+        _ if !second.unit.has_variable_latency() => u32::saturating_sub(landing(first), landing(second)).max(1),
+        File::Predicate => 12,
+        _ => landing(first).max(6),
+    }
+}
+
+/// Cycles from a fixed-latency read to the issue of a write.
+pub fn write_after_read(reader: Port, writer: Port) -> u32 {
+    match (reader.unit, writer.unit) {
+        (Unit::Tensor, Unit::Tensor) => 1,
+        (Unit::Tensor, other) if !other.has_variable_latency() => 7,
+        _ => 1,
+    }
+}
+
+/// The least stall of an instruction, whatever follows it.
+pub fn least_stall(op: Op) -> u32 {
+    match op.opcode {
+        Opcode::Nop | Opcode::Bssy => 1,
+        Opcode::Bra | Opcode::BraMask | Opcode::Exit | Opcode::Bsync | Opcode::Break | Opcode::Yield => 5,
+        Opcode::BmovFrom | Opcode::BmovTo | Opcode::Lepc => 7,
+        Opcode::CctlInvalidate | Opcode::Depbar => 4,
+        _ if op.unit() == Unit::Branch => 6,
+        _ => 1,
+    }
+}
+
+/// The pipes that instructions compete for.
+pub const PIPES: usize = 9;
+
+/// The pipe that an instruction enters, and for how many cycles the next one there must wait.
+pub fn occupancy(op: Op) -> (usize, u32) {
+    match op.unit() {
+        Unit::Float => (0, 1),
+        Unit::Alu | Unit::ToUniform | Unit::Clock => (1, 2),
+        Unit::Multiply | Unit::Half => (2, 2),
+        Unit::WideMultiply => (2, 4),
+        Unit::Double | Unit::HalfTensor => (3, 2),
+        Unit::Tensor => (3, if is_short(op) { 4 } else { 6 }),
+        Unit::Uniform if matches!(op.opcode, Opcode::Uldc | Opcode::Umov) => (4, 1),
+        Unit::Uniform => (4, 2),
+        Unit::Branch if op.opcode == Opcode::Nop => (0, 1),
+        Unit::Branch => (5, 4),
+        Unit::Function => (6, 4),
+        Unit::Constant => (7, 2),
+        Unit::Shared | Unit::Memory => (8, 2),
+    }
+}
+
+/// About how long a result takes. For variable latencies this guides scheduling, and nothing depends on it.
+pub fn typical_latency(op: Op) -> u32 {
+    match op.unit() {
+        Unit::Memory if matches!(op.opcode, Opcode::Ldl | Opcode::LdlUniform) => 40,
+        Unit::Memory => 400,
+        Unit::Shared => 30,
+        Unit::Constant => 30,
+        Unit::Function => 20,
+        Unit::Tensor => LONGEST_LATENCY,
+        Unit::Double | Unit::HalfTensor => 8,
+        _ => 4,
+    }
+}
