@@ -1,7 +1,19 @@
 //! Facts about a function, each computed on request into a side table.
 
+mod alias;
+mod call_graph;
 mod cfg;
+mod divergence;
 mod dominators;
+mod known_bits;
+mod loops;
+mod uses;
 
+pub use alias::{Aliases, Location, Root, split_offset};
+pub use call_graph::CallGraph;
 pub use cfg::Cfg;
+pub use divergence::{Divergence, Reason, print_divergence};
 pub use dominators::{DomTree, Visit};
+pub use known_bits::{Bits, KnownBits};
+pub use loops::{Loop, LoopData, Loops};
+pub use uses::{Use, Uses};

@@ -11,6 +11,7 @@ lalrpop_util::lalrpop_mod!(
     "/text/grammar.rs"
 );
 
+pub(crate) use printer::Annotator;
 pub use printer::{Names, Printer};
 pub use reader::parse;
 

@@ -1,0 +1,207 @@
+//! Which bits of each integer are the same on every run.
+
+use cranelift_entity::SecondaryMap;
+
+use super::Cfg;
+use crate::*;
+
+/// What is known of one value. Bits beyond its width are in neither set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bits {
+    pub zeros: u64,
+    pub ones: u64,
+}
+
+fn low_mask(count: u32) -> u64 {
+    1u64.unbounded_shl(count).wrapping_sub(1)
+}
+
+impl Bits {
+    fn exactly(ty: Type, bits: u64) -> Bits {
+        Bits { zeros: !bits & ty.mask(), ones: bits }
+    }
+
+    fn at_most(bound: u64) -> Bits {
+        Bits { zeros: !low_mask(64 - bound.leading_zeros()), ones: 0 }
+    }
+
+    fn multiple_of_power(exponent: u32) -> Bits {
+        Bits { zeros: low_mask(exponent), ones: 0 }
+    }
+
+    /// What holds of a value that is one or the other.
+    fn either(self, other: Bits) -> Bits {
+        Bits { zeros: self.zeros & other.zeros, ones: self.ones & other.ones }
+    }
+
+    /// What holds of a value of which both are true.
+    fn both(self, other: Bits) -> Bits {
+        Bits { zeros: self.zeros | other.zeros, ones: self.ones | other.ones }
+    }
+
+    fn inverted(self) -> Bits {
+        Bits { zeros: self.ones, ones: self.zeros }
+    }
+
+    /// The greatest unsigned value, which is also the set of bits that may be one.
+    pub fn max(self, ty: Type) -> u64 {
+        !self.zeros & ty.mask()
+    }
+
+    pub fn constant(self, ty: Type) -> Option<u64> {
+        (self.max(ty) == self.ones).then_some(self.ones)
+    }
+
+    pub fn is_non_negative(self, ty: Type) -> bool {
+        self.zeros & ty.sign_bit() != 0
+    }
+
+    pub fn trailing_zeros(self) -> u32 {
+        self.zeros.trailing_ones()
+    }
+
+    /// A bit of the sum is known where both operands and the carry into it are.
+    fn sum(self, other: Bits, carry: u64, ty: Type) -> Bits {
+        let greatest = self.max(ty).wrapping_add(other.max(ty)).wrapping_add(carry);
+        let least = self.ones.wrapping_add(other.ones).wrapping_add(carry);
+        let carry_known = !(greatest ^ self.max(ty) ^ other.max(ty)) | (least ^ self.ones ^ other.ones);
+        let known = (self.zeros | self.ones) & (other.zeros | other.ones) & carry_known;
+        Bits { zeros: !least & known, ones: least & known }
+    }
+}
+
+pub struct KnownBits {
+    table: SecondaryMap<Value, Bits>,
+}
+
+impl KnownBits {
+    /// Knows only constants until it is [updated](KnownBits::update).
+    pub fn empty() -> KnownBits {
+        KnownBits { table: SecondaryMap::new() }
+    }
+
+    /// Assumes the best of each loop, and weakens that until it holds.
+    pub fn new(module: &Module, function: &Function, cfg: &Cfg) -> KnownBits {
+        let mut known = KnownBits::empty();
+        let mut reached = SecondaryMap::<Block, bool>::new();
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            for &block in cfg.order() {
+                function[block].insts.iter().for_each(|&inst| known.update(module, function, inst));
+                for edge in function[block].terminator.edges() {
+                    let first = !std::mem::replace(&mut reached[edge.block], true);
+                    let backward = cfg.position(edge.block) <= cfg.position(block);
+                    for (&param, &arg) in function[edge.block].params.iter().zip(&edge.args) {
+                        let (old, incoming) = (known.table[param], known.get(function, arg));
+                        let mut new = if first { incoming } else { old.either(incoming) };
+                        if backward && new != old {
+                            new = widen(new, function.ty(param));
+                            again = true;
+                        }
+                        known.table[param] = new;
+                    }
+                }
+            }
+        }
+        known
+    }
+
+    pub fn get(&self, function: &Function, value: Value) -> Bits {
+        function.as_const(value).map_or(self.table[value], |bits| Bits::exactly(function.ty(value), bits))
+    }
+
+    pub fn is_non_negative(&self, function: &Function, value: Value) -> bool {
+        self.get(function, value).is_non_negative(function.ty(value))
+    }
+
+    /// The greatest unsigned number that the value can be.
+    pub fn max(&self, function: &Function, value: Value) -> u64 {
+        self.get(function, value).max(function.ty(value))
+    }
+
+    /// Derives the bits of an instruction's first result from those of its operands.
+    pub fn update(&mut self, module: &Module, function: &Function, inst: Inst) {
+        let data = &function[inst];
+        if let Some(&result) = data.results.first().filter(|&&result| function.ty(result).is_int()) {
+            let ty = function.ty(result);
+            let Bits { zeros, ones } = self.derive(module, function, data, ty);
+            // A broken no-wrap promise can make the two sets overlap.
+            self.table[result] = Bits { zeros: zeros & ty.mask(), ones: ones & !zeros & ty.mask() };
+        }
+    }
+
+    fn derive(&self, module: &Module, function: &Function, inst: &InstData, ty: Type) -> Bits {
+        let unknown = Bits::default();
+        let arg = |index: usize| inst.args.get(index).map_or(unknown, |&value| self.get(function, value));
+        let (a, b) = (arg(0), arg(1));
+        let from = inst.args.first().map_or(ty, |&value| function.ty(value));
+        let non_negative = Bits::at_most(ty.mask() >> 1);
+        let stays_non_negative = |operands_are: bool| {
+            if operands_are && inst.flags.contains(Flags::NSW) { non_negative } else { unknown }
+        };
+        let both_non_negative = a.is_non_negative(ty) && b.is_non_negative(ty);
+        let amount = || b.constant(Type::I32).map(|amount| amount as u32);
+        match inst.op {
+            Op::And => Bits { zeros: a.zeros | b.zeros, ones: a.ones & b.ones },
+            Op::Or => Bits { zeros: a.zeros & b.zeros, ones: a.ones | b.ones },
+            Op::Xor => Bits { zeros: a.zeros & b.zeros | a.ones & b.ones, ones: a.zeros & b.ones | a.ones & b.zeros },
+            Op::Add | Op::PtrAdd => a.sum(b, 0, ty).both(stays_non_negative(both_non_negative)),
+            Op::Sub => a.sum(b.inverted(), 1, ty),
+            Op::Mul => {
+                let high = a.max(ty).checked_mul(b.max(ty)).map_or(unknown, Bits::at_most);
+                let low = Bits::multiple_of_power(a.trailing_zeros() + b.trailing_zeros());
+                high.both(low).both(stays_non_negative(both_non_negative))
+            }
+            Op::MulHi(Sign::Unsigned) => {
+                Bits::at_most(((u128::from(a.max(ty)) * u128::from(b.max(ty))) >> ty.bits()) as u64)
+            }
+            // Dividing by zero may give anything, but no correct program uses that result.
+            Op::Div(sign) if sign == Sign::Unsigned || both_non_negative => Bits::at_most(a.max(ty) / b.ones.max(1)),
+            Op::Rem(sign) if sign == Sign::Unsigned || both_non_negative => {
+                Bits::at_most(a.max(ty).min(b.max(ty).saturating_sub(1)))
+            }
+            Op::Rem(Sign::Signed) if a.is_non_negative(ty) => Bits::at_most(a.max(ty)),
+            Op::Min(Sign::Unsigned) => a.either(b).both(Bits::at_most(a.max(ty).min(b.max(ty)))),
+            Op::Max(Sign::Signed) if a.is_non_negative(ty) || b.is_non_negative(ty) => a.either(b).both(non_negative),
+            Op::Min(_) | Op::Max(_) => a.either(b),
+            Op::Select => b.either(arg(2)),
+            Op::Shl => {
+                let shifted = amount().map_or(Bits::multiple_of_power(a.trailing_zeros()), |by| Bits {
+                    zeros: a.zeros.unbounded_shl(by) | low_mask(by),
+                    ones: a.ones.unbounded_shl(by),
+                });
+                shifted.both(stays_non_negative(a.is_non_negative(ty)))
+            }
+            Op::Shr(sign) if sign == Sign::Unsigned || a.is_non_negative(ty) => match amount() {
+                Some(by) => Bits { zeros: !a.max(ty).unbounded_shr(by), ones: a.ones.unbounded_shr(by) },
+                None => Bits::at_most(a.max(ty)),
+            },
+            Op::Extend(Sign::Unsigned) => Bits { zeros: !a.max(from), ones: a.ones },
+            Op::Extend(Sign::Signed) => Bits { zeros: from.signed(a.zeros) as u64, ones: from.signed(a.ones) as u64 },
+            Op::Trunc => a,
+            Op::Pack => Bits { zeros: a.zeros | b.zeros << from.bits(), ones: a.ones | b.ones << from.bits() },
+            Op::Popc | Op::Clz => Bits::at_most(from.bits().into()),
+            Op::GlobalAddr(id) => Bits::multiple_of_power(module.globals[id].align.trailing_zeros()),
+            Op::SlotAddr(slot) => Bits::multiple_of_power(function[slot].align.trailing_zeros()),
+            // Every window of the generic space starts at a multiple of the greatest alignment that an access uses.
+            Op::ToGeneric(_) | Op::FromGeneric(_) => {
+                Bits::multiple_of_power(a.trailing_zeros().min(Access::MAX_ALIGN.trailing_zeros()))
+            }
+            Op::Intrinsic(intrinsic) => {
+                let threads = function.bounds.max_threads.map_or(u64::MAX, u64::from);
+                let limit = match intrinsic {
+                    Intrinsic::ThreadIdxX | Intrinsic::ThreadIdxY | Intrinsic::ThreadIdxZ => threads.saturating_sub(1),
+                    _ => u64::MAX,
+                };
+                intrinsic.upper_bound().map_or(unknown, |bound| Bits::at_most(bound.min(limit)))
+            }
+            _ => unknown,
+        }
+    }
+}
+
+/// Keeps only the sign and the trailing known bits, so that a counter does not take one round for each of its bits.
+fn widen(bits: Bits, ty: Type) -> Bits {
+    let kept = ty.sign_bit() | low_mask((bits.zeros | bits.ones).trailing_ones());
+    Bits { zeros: bits.zeros & kept, ones: bits.ones & kept }
+}
