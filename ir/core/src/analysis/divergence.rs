@@ -153,11 +153,11 @@ impl Solver<'_> {
                 function[inst].results.iter().for_each(|&result| self.mark(result, reason));
             }
             Use::Argument(_, param) => self.mark(param, reason),
-            Use::Terminator(block) if matches!(function[block].terminator, Terminator::Branch(..)) => {
-                if self.result.branches[block].is_none() {
-                    self.result.branches[block] = Some(reason);
-                    self.pending_branches.push(block);
-                }
+            Use::Terminator(block)
+                if function[block].terminator.edges().len() > 1 && !self.result.is_divergent_branch(block) =>
+            {
+                self.result.branches[block] = Some(reason);
+                self.pending_branches.push(block);
             }
             _ => {}
         }

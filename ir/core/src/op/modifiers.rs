@@ -198,8 +198,9 @@ spelled! {
         Default = "default",
         /// A load of global memory that nothing writes while the kernel runs.
         ReadOnly = "nc",
+        /// The default policy, asked for by name. Like the next and `Fresh`, it is never merged or hoisted.
         All = "ca",
-        /// Bypasses L1, so it sees other blocks' stores: such a load is never merged or hoisted.
+        /// Bypasses L1, so it sees other blocks' stores.
         Global = "cg",
         Streaming = "cs",
         LastUse = "lu",
@@ -244,7 +245,7 @@ impl Access {
 
     /// Whether the access may be removed, merged or moved as far as aliasing allows.
     pub fn is_simple(self) -> bool {
-        self.ordering == Ordering::Weak && !matches!(self.cache, Cache::Global | Cache::Fresh)
+        self.ordering == Ordering::Weak && !matches!(self.cache, Cache::All | Cache::Global | Cache::Fresh)
     }
 }
 

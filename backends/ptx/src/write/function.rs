@@ -1,0 +1,319 @@
+//! Writes a function: its header, registers, blocks, and the copies that block parameters turn into.
+
+use std::fmt::{Arguments, Write};
+
+use cranelift_entity::SecondaryMap;
+use smallvec::smallvec;
+use warpc_ir::*;
+
+use super::Writer;
+use super::names::*;
+
+/// Writes one instruction, formatted as by `format!`.
+macro_rules! emit {
+    ($writer:expr, $($format:tt)*) => {
+        $writer.emit(format_args!($($format)*))
+    };
+}
+pub(super) use emit;
+
+/// PTX has no arithmetic on bytes, so it is done on 16 bits.
+pub fn widen_bytes(function: &mut Function) {
+    let sign_of = |function: &Function, inst: Inst| {
+        let data = &function[inst];
+        let sign = match data.op {
+            Op::MulHi(sign) | Op::Div(sign) | Op::Rem(sign) | Op::Min(sign) | Op::Max(sign) | Op::Shr(sign) => sign,
+            Op::ICmp(cond) => cond.sign().unwrap_or(Sign::Unsigned),
+            Op::Abs | Op::Add | Op::Sub | Op::Mul => Sign::Signed,
+            _ => return None,
+        };
+        (function.ty(data.args[0]) == Type::I8).then_some(sign)
+    };
+    if !function.all_insts().any(|inst| sign_of(function, inst).is_some()) {
+        return;
+    }
+    Builder::rewrite(function, |b, inst| {
+        let sign = sign_of(b.function, inst)?;
+        let InstData { op, args, .. } = b.function[inst].clone();
+        let wide: Values =
+            args.iter().map(|&arg| if b.ty(arg) == Type::I8 { b.resize(sign, Type::I16, arg) } else { arg }).collect();
+        let (op, offset) = match op {
+            Op::ICmp(_) => return Some(smallvec![b.op(op, Type::I1, &wide)]),
+            Op::MulHi(_) => (Op::Mul, 8),
+            _ => (op, 0),
+        };
+        let result = b.op(op, Type::I16, &wide);
+        Some(smallvec![b.extract(Type::I8, result, offset)])
+    });
+}
+
+/// The type in which a device function takes or returns a value.
+pub fn passing_type(ty: Type) -> &'static str {
+    if ty.bits() == 64 { "b64" } else { "b32" }
+}
+
+/// The declaration of the results of a device function. Several share an array, eight bytes apart.
+pub fn result_declaration(types: &[Type], name: &str) -> Option<String> {
+    match types {
+        [] => None,
+        [only] => Some(format!(".param .{} {name}", passing_type(*only))),
+        _ => Some(format!(".param .align 8 .b8 {name}[{}]", 8 * types.len())),
+    }
+}
+
+pub fn param_name(function: &Function, index: usize) -> String {
+    format!("{}_param_{index}", identifier(&function.name))
+}
+
+pub fn header(function: &Function) -> String {
+    let param = |(index, param): (usize, &Param)| {
+        let name = param_name(function, index);
+        match param.kind {
+            ParamKind::Bytes { size, align } => format!("\n\t.param .align {align} .b8 {name}[{}]", size.max(1)),
+            _ if !function.is_kernel => format!("\n\t.param .{} {name}", passing_type(param.ty)),
+            _ if param.ty.is_int() => format!("\n\t.param .{} {name}", number_type(param.ty, Sign::Unsigned)),
+            _ => format!("\n\t.param .{} {name}", memory_type(param.ty)),
+        }
+    };
+    let params: Vec<String> = function.params.iter().enumerate().map(param).collect();
+    let kind = if function.is_kernel { ".entry" } else { ".func" };
+    let results =
+        result_declaration(&function.returns, "func_retval0").map_or(String::new(), |text| format!("({text}) "));
+    let linkage = linkage(function.linkage, function.is_defined());
+    format!("{linkage}{kind} {results}{}({})", identifier(&function.name), params.join(","))
+}
+
+pub struct FunctionWriter<'w, 'a> {
+    pub writer: &'w mut Writer<'a>,
+    pub function: &'a Function,
+    /// How many uses of each value will be written: an instruction that folds another away takes over its uses.
+    pub uses: SecondaryMap<Value, u32>,
+    /// The carry or borrow that is in PTX's flag, and the operation that put it there.
+    pub flag: Option<(Op, Value)>,
+    pub loc: Loc,
+    pub calls: u32,
+    registers: SecondaryMap<Value, Option<Operand>>,
+    /// Where predecessors leave a parameter's value if they cannot write its own register.
+    inboxes: SecondaryMap<Value, Option<Operand>>,
+    counts: [u32; CLASSES.len()],
+    labels: SecondaryMap<Block, u32>,
+    written_loc: Loc,
+    body: String,
+    error: Option<Diagnostic>,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn function(&mut self, function: &'a Function) -> Result<(), Diagnostic> {
+        const OLD_PARAM_LIMIT: u32 = 4096;
+        if function.is_kernel && function.param_offsets().1 > OLD_PARAM_LIMIT {
+            self.require("more than 4096 bytes of parameters", crate::Requirement::new(81, 70), function.loc)?;
+        }
+        let mut writer = FunctionWriter {
+            writer: self,
+            function,
+            uses: function.use_counts(),
+            flag: None,
+            loc: function.loc,
+            calls: 0,
+            registers: SecondaryMap::new(),
+            inboxes: SecondaryMap::new(),
+            counts: [0; CLASSES.len()],
+            labels: SecondaryMap::new(),
+            written_loc: Loc::NONE,
+            body: String::new(),
+            error: None,
+        };
+        writer.blocks();
+        let FunctionWriter { body, counts, error, .. } = writer;
+        error.map_or(Ok(()), Err)?;
+
+        let out = &mut self.out;
+        let _ = writeln!(out, "\n{}", header(function));
+        let LaunchBounds { max_threads, required_threads, min_blocks, max_registers } = function.bounds;
+        if function.is_kernel {
+            let _ = match (required_threads, max_threads) {
+                (Some([x, y, z]), _) => writeln!(out, ".reqntid {x}, {y}, {z}"),
+                (None, Some(threads)) => writeln!(out, ".maxntid {threads}, 1, 1"),
+                (None, None) => Ok(()),
+            };
+            min_blocks.into_iter().for_each(|blocks| _ = writeln!(out, ".minnctapersm {blocks}"));
+            max_registers.into_iter().for_each(|registers| _ = writeln!(out, ".maxnreg {registers}"));
+        }
+        *out += "{\n";
+        for ((ty, prefix), count) in CLASSES.iter().zip(counts).filter(|(_, count)| *count > 0) {
+            let _ = writeln!(out, "\t.reg .{ty} {prefix}<{count}>;");
+        }
+        let named = function
+            .all_insts()
+            .filter_map(|inst| if let Op::SlotAddr(slot) = function[inst].op { Some(slot) } else { None });
+        for slot in named.collect::<std::collections::BTreeSet<Slot>>() {
+            let SlotData { size, align, .. } = function[slot];
+            let _ = writeln!(out, "\t.local .align {align} .b8 __local_{slot}[{}];", size.max(1));
+        }
+        let _ = writeln!(out, "\n{body}}}");
+        Ok(())
+    }
+}
+
+impl FunctionWriter<'_, '_> {
+    pub fn emit(&mut self, instruction: Arguments) {
+        if self.writer.options.line_info && !self.loc.is_none() && self.loc != self.written_loc {
+            let _ =
+                writeln!(self.body, "\t.loc {} {} {}", u32::from(self.loc.file) + 1, self.loc.line, self.loc.column);
+            self.written_loc = self.loc;
+        }
+        let start = self.body.len() + 1;
+        let _ = writeln!(self.body, "\t{instruction};");
+        let mnemonic = self.body[start..].split([' ', ';']).next().unwrap_or_default();
+        let result = self.writer.require_instruction(mnemonic, self.loc);
+        self.report(result);
+    }
+
+    /// A line that is no instruction.
+    pub fn line(&mut self, text: Arguments) {
+        let _ = writeln!(self.body, "{text}");
+    }
+
+    /// Keeps the first error.
+    pub fn report(&mut self, result: Result<(), Diagnostic>) {
+        self.error = self.error.take().or(result.err());
+    }
+
+    pub fn temporary(&mut self, ty: Type) -> Operand {
+        let class = class_of(ty);
+        self.counts[class] += 1;
+        Operand::Register { class, number: self.counts[class] - 1 }
+    }
+
+    /// The value as an operand. PTX has no constants of half or predicate type in arithmetic, so those get a register.
+    pub fn operand(&mut self, value: Value) -> Operand {
+        match self.function.ty(value) {
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64 => self.source(value),
+            _ => self.register(value),
+        }
+    }
+
+    /// The value as the source of a move.
+    pub fn source(&mut self, value: Value) -> Operand {
+        let ty = self.function.ty(value);
+        if self.function.is_literal(value) {
+            return Operand::Constant(ty, self.function.as_const(value).unwrap_or(0));
+        }
+        self.registers[value].unwrap_or_else(|| {
+            let register = self.temporary(ty);
+            *self.registers[value].insert(register)
+        })
+    }
+
+    pub fn register(&mut self, value: Value) -> Operand {
+        let source = self.source(value);
+        let Operand::Constant(ty, _) = source else { return source };
+        let register = self.temporary(ty);
+        emit!(self, "mov.{} {register}, {source}", register_type(ty));
+        register
+    }
+
+    fn blocks(&mut self) {
+        let function = self.function;
+        self.plan_folding();
+        self.plan_inboxes();
+        let mut is_target = SecondaryMap::<Block, bool>::new();
+        let following = |position: usize| function.layout.get(position + 1).copied();
+        for (position, &block) in function.layout.iter().enumerate() {
+            self.labels[block] = position as u32;
+            let successors = function[block].terminator.successors();
+            successors.filter(|&next| Some(next) != following(position)).for_each(|next| is_target[next] = true);
+        }
+
+        self.receive_params();
+        for (position, &block) in function.layout.iter().enumerate() {
+            if is_target[block] {
+                self.line(format_args!("\n$L{position}:"));
+            }
+            if function[block].unroll == Unroll::Count(1) {
+                self.line(format_args!("\t.pragma \"nounroll\";"));
+            }
+            for &param in &function[block].params {
+                if let Some(inbox) = self.inboxes[param] {
+                    let register = self.source(param);
+                    emit!(self, "mov.{} {register}, {inbox}", register_type(function.ty(param)));
+                }
+            }
+            self.flag = None;
+            for (index, &inst) in function[block].insts.iter().enumerate() {
+                let data = &function[inst];
+                if !data.op.is_speculatable() || data.results.iter().any(|&result| self.uses[result] > 0) {
+                    self.loc = data.loc.or(self.loc);
+                    self.instruction(data, &function[block].insts[index + 1..]);
+                }
+            }
+            self.loc = function[block].loc.or(self.loc);
+            self.terminator(&function[block].terminator, following(position));
+        }
+    }
+
+    /// Copies before a branch happen on both its edges, and copies among one block's parameters could overwrite each
+    /// other. Then the values go to separate registers, and the block fetches them.
+    fn plan_inboxes(&mut self) {
+        let function = self.function;
+        for &block in &function.layout {
+            let edges = function[block].terminator.edges();
+            for edge in edges {
+                let params = &function[edge.block].params;
+                let permutes = |(&arg, &param)| arg != param && function.def(arg) == ValueDef::Param(edge.block);
+                if edges.len() > 1 || edge.args.iter().zip(params).any(permutes) {
+                    for &param in params {
+                        self.inboxes[param] = self.inboxes[param].or_else(|| Some(self.temporary(function.ty(param))));
+                    }
+                }
+            }
+        }
+    }
+
+    fn pass_arguments(&mut self, edge: &Edge, guard: &str) {
+        for (&arg, &param) in edge.args.iter().zip(&self.function[edge.block].params) {
+            let to = self.inboxes[param].unwrap_or_else(|| self.source(param));
+            let from = self.source(arg);
+            if to != from && self.function.def(arg) != ValueDef::Undef {
+                emit!(self, "{guard}mov.{} {to}, {from}", register_type(self.function.ty(param)));
+            }
+        }
+    }
+
+    fn terminator(&mut self, terminator: &Terminator, next: Option<Block>) {
+        let mut target = None;
+        match terminator {
+            Terminator::Jump(edge) => {
+                self.pass_arguments(edge, "");
+                target = Some(edge.block);
+            }
+            Terminator::Branch(condition, [yes, no]) => {
+                let condition = self.register(*condition);
+                self.pass_arguments(no, "");
+                target = Some(no.block);
+                if yes.block == no.block {
+                    self.pass_arguments(yes, &format!("@{condition} "));
+                } else {
+                    self.pass_arguments(yes, "");
+                    let (negation, taken) = if Some(yes.block) == next { ("!", no) } else { ("", yes) };
+                    let label = self.labels[taken.block];
+                    emit!(self, "@{negation}{condition} bra $L{label}");
+                    target = target.filter(|_| negation.is_empty());
+                }
+            }
+            Terminator::Return(values) => {
+                (0..).zip(values).for_each(|(index, &value)| self.store_param("func_retval0", 8 * index, value));
+                emit!(self, "ret");
+            }
+            Terminator::Exit | Terminator::Unreachable => emit!(self, "exit"),
+            // Without the `exit`, ptxas believes that control goes on to the next block, and widens divergent regions.
+            Terminator::Trap => {
+                emit!(self, "trap");
+                emit!(self, "exit");
+            }
+        }
+        if let Some(label) = target.filter(|&block| Some(block) != next).map(|block| self.labels[block]) {
+            emit!(self, "bra.uni $L{label}");
+        }
+    }
+}
