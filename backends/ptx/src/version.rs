@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(pub u8);
 
-/// The targets that we write PTX for.
+/// The targets that we choose from when none is named.
 pub const TARGETS: [u16; 7] = [75, 80, 86, 89, 90, 100, 120];
 
 /// The last minor version of each major one, from 3 on.

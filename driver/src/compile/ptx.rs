@@ -1,8 +1,9 @@
 //! Calls the PTX reader and writer.
 
-use warpc_ir::Module;
+use warpc_ir::{Diagnostic, Module};
+use warpc_ptx::Version;
 
-use super::{Session, Staged, fail};
+use super::{Failure, Session, Staged};
 
 pub struct Written {
     pub text: String,
@@ -10,17 +11,23 @@ pub struct Written {
     pub target: u32,
 }
 
-pub fn read(_session: &mut Session, _name: &str, _text: &str) -> Staged<Module> {
-    fail("the PTX reader is not available")
+pub fn read(_session: &mut Session, name: &str, text: &str) -> Staged<Module> {
+    warpc_ptx::read(name, text).map_err(Failure)
 }
 
 pub fn expand_inline_asm(_session: &mut Session, module: &mut Module) -> Staged<()> {
-    if module.functions.values().all(|function| function.asms.is_empty()) {
-        return Ok(());
-    }
-    fail("the PTX reader is not available")
+    warpc_ptx::expand_inline_asm(module).map_err(Failure)
 }
 
-pub fn write(_session: &mut Session, _optimized: Module) -> Staged<Written> {
-    fail("the PTX writer is not available")
+pub fn write(session: &mut Session, optimized: Module) -> Staged<Written> {
+    let pinned = session.options.ptx_version.map(|(major, minor)| format!("{major}.{minor}").parse::<Version>());
+    let options = warpc_ptx::Options {
+        target: session.options.arch.map(|arch| arch.number() as u16),
+        version: pinned.transpose().map_err(Diagnostic::error)?,
+        line_info: session.options.line_info,
+        max_registers: session.options.max_registers,
+        relocatable: session.options.relocatable,
+    };
+    let ptx = warpc_ptx::write(optimized, &options)?;
+    Ok(Written { text: ptx.text, target: ptx.target.into() })
 }

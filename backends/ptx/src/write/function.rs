@@ -130,6 +130,7 @@ impl<'a> Writer<'a> {
         let out = &mut self.out;
         let _ = writeln!(out, "\n{}", header(function));
         let LaunchBounds { max_threads, required_threads, min_blocks, max_registers } = function.bounds;
+        let max_registers = max_registers.or(self.options.max_registers.filter(|_| max_threads.is_none()));
         if function.is_kernel {
             let _ = match (required_threads, max_threads) {
                 (Some([x, y, z]), _) => writeln!(out, ".reqntid {x}, {y}, {z}"),

@@ -21,6 +21,8 @@ pub struct Options {
     pub version: Option<Version>,
     /// Whether to write `.file` and `.loc`.
     pub line_info: bool,
+    /// The cap for kernels that have no launch bounds of their own.
+    pub max_registers: Option<u32>,
     /// Whether functions and variables may be left to other modules.
     pub relocatable: bool,
 }
@@ -32,19 +34,19 @@ pub struct Ptx {
 }
 
 /// Writes a module that holds no inline PTX, `memcopy`, `memset` or underaligned access.
-pub fn write(module: &Module, options: &Options) -> Result<Ptx, Diagnostic> {
+pub fn write(mut module: Module, options: &Options) -> Result<Ptx, Diagnostic> {
     let Some(target) = options.target else {
-        let mut attempts = TARGETS.iter().map(|&target| write(module, &Options { target: Some(target), ..*options }));
+        let mut attempts =
+            TARGETS.iter().map(|&target| write(module.clone(), &Options { target: Some(target), ..*options }));
         let first = attempts.next().unwrap_or_else(|| Err(Diagnostic::error("there is no target")));
         return first.or_else(|error| attempts.find_map(Result::ok).ok_or(error));
     };
-    let since = Version::of_target(target).filter(|_| TARGETS.contains(&target));
+    let since = Version::of_target(target).filter(|_| target >= TARGETS[0]);
     let since = since.ok_or_else(|| Diagnostic::error(format!("cannot write PTX for sm_{target}")))?;
     let available = Requirement { version: options.version.unwrap_or(Version::NEWEST), target };
     let needed = Requirement { version: since, target };
     needed.check(&format!("sm_{target}"), available).map_err(Diagnostic::error)?;
 
-    let mut module = module.clone();
     expand_for_target(&mut module, target);
     module.functions.values_mut().for_each(function::widen_bytes);
     let mut writer =
