@@ -1,4 +1,38 @@
-//! The GPU simulator and checker of warpc. Internal: depend on warpc instead.
+//! Runs warpc's IR on the CPU, and checks it for the bugs that GPUs hide.
+//!
+//! This crate is internal and may change in any release: depend on `warpc` instead.
+//!
+//! A [`Device`] holds memory and modules. A launch decodes its kernel into flat `code`, and `run` spreads the
+//! blocks over the cores. Lanes have their own program counters, as on Volta and later; those that agree form a
+//! path and run together on vector instructions. With [`Settings::check`], `check` watches every step.
+
+mod check;
+mod code;
+mod device;
+mod memory;
+mod profile;
+mod random;
+mod report;
+mod run;
+mod texture;
+
+pub use device::{Device, KernelId, KernelInfo, ModuleId, Outcome, Settings, Shape, VariableInfo};
+pub use memory::{AddressSpace, MemoryKind};
+pub use profile::{KernelProfile, LineProfile};
+pub use report::{Failure, Finding, Kind};
+pub use texture::{AddressMode, TexelFormat, Texture};
 
 /// The functions that the device itself provides.
 pub const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
+
+/// The lanes of a warp.
+const LANES: usize = 32;
+
+/// The lanes of a mask, from the lowest.
+fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

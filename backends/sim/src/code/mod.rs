@@ -1,0 +1,139 @@
+//! A kernel and all that it calls, decoded into one flat list of instructions over registers.
+//!
+//! Lanes that have parted run in the order of their program counters, lowest first. Each block stands before its
+//! successors and each loop's blocks stand together, so that order alone brings the lanes together again.
+
+mod decode;
+mod fast;
+mod layout;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use warpc_ir::{Access, FuncId, Loc, Op, Type};
+
+pub use self::decode::{Placement, decode};
+pub use self::fast::{Fast, FastOp};
+pub use self::layout::{Layout, Object};
+use crate::run::Bank;
+
+/// Generic addresses of shared and local memory, and of functions, are these plus an offset.
+pub const SHARED_WINDOW: u64 = 0x2000_0000_0000;
+pub const LOCAL_WINDOW: u64 = 0x2001_0000_0000;
+const FUNCTION_WINDOW: u64 = 0x2002_0000_0000;
+
+pub fn function_address(id: FuncId) -> u64 {
+    FUNCTION_WINDOW + 16 * u64::from(id.as_u32())
+}
+
+/// A register of the current call's frame, or an entry of the pool of constants. 64-bit types have their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub index: u32,
+    pub ty: Type,
+}
+
+impl Operand {
+    pub const POOLED: u32 = 1 << 31;
+
+    pub fn is_wide(self) -> bool {
+        self.ty.bits() == 64
+    }
+}
+
+pub type Operands = SmallVec<[Operand; 4]>;
+
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub to: Operand,
+    pub from: Operand,
+}
+
+pub struct Edge {
+    pub target: u32,
+    /// In an order in which none overwrites what a later one reads.
+    pub moves: Vec<Move>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SystemCall {
+    Printf,
+    AssertFail,
+    Malloc,
+    Free,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    /// An index into [`Code::functions`].
+    Function(u32),
+    System(SystemCall),
+}
+
+pub enum Action {
+    /// Has a [`Fast`] form.
+    Fast,
+    /// Evaluated lane by lane, with the IR's own definition.
+    Scalar,
+    /// The address of something this far into the call's local memory.
+    SlotAddress(u32),
+    /// A load, store or atomic, at this offset from its address operand.
+    Memory(Access, u64),
+    /// Depends on the thread's place, on other lanes, or on the layout of memory.
+    Machine,
+    Call(Callee),
+    CallIndirect,
+    Jump(Edge),
+    Branch([Edge; 2]),
+    /// Stands after a loop's last block, and goes back to its header. A stateless loop carries no value from one
+    /// iteration to the next and stores nothing, so it ends only if another thread changes what it reads.
+    Repeat { header: u32, is_stateless: bool },
+    Return,
+    Exit,
+    Trap,
+    Unreachable,
+}
+
+pub struct Instruction {
+    pub action: Action,
+    /// Terminators have none.
+    pub op: Option<Op>,
+    pub args: Operands,
+    pub results: Operands,
+    pub loc: Loc,
+    /// A bit operation that feeds another, or that inserts a bit-field: it may carry unwritten bits along.
+    pub only_moves_bits: bool,
+}
+
+#[derive(Default)]
+pub struct FunctionCode {
+    pub entry: u32,
+    pub params: Operands,
+    pub returns: Vec<Type>,
+    pub narrow_registers: u32,
+    pub wide_registers: u32,
+    pub slots: Layout,
+}
+
+#[derive(Default)]
+pub struct Code {
+    /// The kernel's name, as in the source.
+    pub name: String,
+    pub loc: Loc,
+    pub files: Vec<String>,
+    pub instructions: Vec<Instruction>,
+    /// One for each instruction: small, so that straight-line arithmetic stays in the cache.
+    pub fast: Vec<Fast>,
+    /// The kernel is the first.
+    pub functions: Vec<FunctionCode>,
+    pub callees_by_address: FxHashMap<u64, Callee>,
+    /// Constants, each in every lane. A launch adds the kernel's parameters to its copy.
+    pub pool: Bank,
+    /// The entries of the pool that stand for `undef`.
+    pub undefined: Vec<Operand>,
+    /// A launch's dynamic shared memory follows the last of these variables.
+    pub shared: Layout,
+    pub static_shared_bytes: u64,
+    pub constant_base: u64,
+    /// The generic addresses of the `__constant__` variables.
+    pub constant_ranges: Vec<std::ops::Range<u64>>,
+}

@@ -1,0 +1,398 @@
+//! One turn of one warp: the interpreter's loop, and control flow.
+
+use warpc_ir::eval;
+
+use super::grid::Worker;
+use super::registers::{Frame, Mask, Values, View};
+use super::warp::{Call, Path, Wait, Warp};
+use super::{BlockState, Launch, Thread, arithmetic};
+use crate::code::{Action, Callee, Edge, Instruction, Operand};
+use crate::report::Ran;
+use crate::{Failure, Finding, Kind, LANES, lanes_of};
+
+/// How many times a path may go round loops in one turn.
+const TURN_ITERATIONS: u32 = 2048;
+const SEEDED_TURN_ITERATIONS: u64 = 64;
+
+/// A path that polls the same values this many times running is waiting for another.
+const SPIN_ITERATIONS: u32 = 3;
+
+/// A path that only computes keeps its warp together for this many turns, before it lets other paths go ahead.
+const PATIENT_TURNS: u32 = 64;
+
+const MAX_CALL_DEPTH: usize = 8192;
+const MAX_STACK_BYTES: u32 = 512 << 10;
+const MAX_REGISTERS: u32 = 1 << 19;
+
+/// What to do after an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    Continue,
+    /// Set the path aside, and choose again.
+    Reschedule,
+    EndTurn,
+}
+
+pub struct Executor<'a> {
+    pub launch: &'a Launch<'a>,
+    pub worker: &'a mut Worker,
+    pub block: &'a mut BlockState,
+    pub warp: &'a mut Warp,
+    /// The running path, with its frame and mask.
+    pub path: Path,
+    pub frame: Frame,
+    pub mask: Mask,
+    /// The path stops when it jumps to this position or beyond, since other lanes stand there.
+    meeting_point: u32,
+    iterations_left: u32,
+    /// Each instruction is looked at before it runs, for the checker, the profile or a seeded schedule.
+    pub is_watched: bool,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(launch: &'a Launch, worker: &'a mut Worker, block: &'a mut BlockState, warp: &'a mut Warp) -> Self {
+        let settings = launch.settings;
+        let seeded_turn = worker.random.as_mut().map(|random| 1 + random.below(SEEDED_TURN_ITERATIONS) as u32);
+        Executor {
+            launch,
+            worker,
+            block,
+            warp,
+            path: Path::default(),
+            frame: Frame::default(),
+            mask: Mask::new(0, 0),
+            meeting_point: u32::MAX,
+            iterations_left: seeded_turn.unwrap_or(TURN_ITERATIONS),
+            is_watched: settings.check || settings.profile || settings.seed.is_some(),
+        }
+    }
+
+    pub fn take_turn(mut self) -> Ran {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            #[target_feature(enable = "avx2,fma")]
+            fn with_vectors(executor: &mut Executor) -> Ran {
+                executor.run_paths()
+            }
+            // SAFETY: the processor has these instructions.
+            return unsafe { with_vectors(&mut self) };
+        }
+        self.run_paths()
+    }
+
+    #[inline(always)]
+    fn run_paths(&mut self) -> Ran {
+        self.warp.paths.iter_mut().for_each(|path| path.has_yielded = false);
+        while let Some(path) = self.warp.take_next(self.worker.random.as_mut()) {
+            self.meeting_point = self.warp.meeting_point(&path);
+            self.resume(path);
+            let mut next = Next::Continue;
+            while next == Next::Continue {
+                next = self.step()?;
+            }
+            let path = std::mem::take(&mut self.path);
+            let may_release_others = path.lanes == 0 || matches!(path.wait, Wait::WholeWarp | Wait::Lanes(..));
+            if path.lanes != 0 {
+                self.warp.park(path);
+            }
+            if may_release_others {
+                self.release_waiting_lanes();
+            }
+            if next == Next::EndTurn {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn resume(&mut self, path: Path) {
+        self.frame = path.frame();
+        self.mask = Mask::new(path.lanes, self.warp.live);
+        self.path = path;
+    }
+
+    /// Narrows the running path to these lanes, and sets the others aside where they are.
+    pub fn keep_only(&mut self, lanes: u32) {
+        if lanes != self.path.lanes {
+            self.warp.paths.push(Path { lanes: self.path.lanes & !lanes, ..self.path.clone() });
+            self.path.lanes = lanes;
+            self.mask = Mask::new(lanes, self.warp.live);
+        }
+    }
+
+    #[inline(always)]
+    pub fn view(&mut self) -> View<'_> {
+        self.warp.registers.view(self.frame, &self.launch.pool, &self.mask)
+    }
+
+    pub fn get(&mut self, operand: Operand) -> Values {
+        self.view().get(operand)
+    }
+
+    pub fn put(&mut self, operand: Operand, values: &Values) {
+        self.view().put(operand, values);
+    }
+
+    pub fn first_lane(&self) -> usize {
+        self.path.lanes.trailing_zeros() as usize
+    }
+
+    pub fn lanes_where(&self, test: impl Fn(usize) -> bool) -> u32 {
+        lanes_of(self.path.lanes).fold(0, |lanes, lane| lanes | u32::from(test(lane)) << lane)
+    }
+
+    pub fn thread(&self, lane: usize) -> Thread {
+        Thread { block: self.block.number, index: self.warp.first_thread + lane as u32 }
+    }
+
+    /// A finding at the running instruction.
+    pub fn finding(&self, kind: Kind, lane: usize, message: String) -> Finding {
+        let who = self.launch.name_thread(self.thread(lane));
+        self.launch.finding(kind, message, &[(self.path.loc(self.launch.code), who)])
+    }
+
+    /// Runs any straight-line arithmetic, and the instruction after it.
+    #[inline(always)]
+    fn step(&mut self) -> Ran<Next> {
+        let code = self.launch.code;
+        let mut steps = &code.fast[self.path.pc as usize..];
+        if self.is_watched {
+            if self.watch() == Next::EndTurn {
+                return Ok(Next::EndTurn);
+            }
+            steps = &steps[..1];
+        }
+        let count = arithmetic::run(&mut self.view(), steps);
+        self.path.pc += count as u32;
+        if count == steps.len() {
+            return Ok(Next::Continue);
+        }
+
+        let instruction = &code.instructions[self.path.pc as usize];
+        match &instruction.action {
+            Action::Fast | Action::Scalar => self.evaluate(instruction),
+            Action::SlotAddress(address) => {
+                self.put(instruction.results[0], &[(self.frame.local_address + address).into(); LANES]);
+            }
+            Action::Memory(access, offset) => self.access(instruction, *access, *offset)?,
+            Action::Machine => return self.machine(instruction),
+            Action::Call(callee) => return self.call(*callee, &instruction.args, instruction),
+            Action::CallIndirect => return self.call_indirect(instruction),
+            Action::Jump(edge) => {
+                self.pass_arguments(edge);
+                return Ok(self.jump(edge.target));
+            }
+            Action::Branch(edges) => return Ok(self.branch(instruction.args[0], edges)),
+            Action::Repeat { header, is_stateless } => return Ok(self.repeat(*header, *is_stateless)),
+            Action::Return if !self.path.calls.is_empty() => return Ok(self.return_from_call(instruction)),
+            Action::Return | Action::Exit => return Ok(self.exit()),
+            Action::Trap => return self.trap("the thread traps"),
+            Action::Unreachable => return self.trap("the thread gets where it never should, as past a missing `return`"),
+        }
+        self.path.pc += 1;
+        Ok(Next::Continue)
+    }
+
+    fn trap(&self, message: &str) -> Ran<Next> {
+        self.finding(Kind::Trap, self.first_lane(), message.to_owned()).stop(Failure::Trap)
+    }
+
+    #[inline(never)]
+    fn watch(&mut self) -> Next {
+        let instruction = &self.launch.code.instructions[self.path.pc as usize];
+        // Only at an access can other threads tell that this one has paused.
+        if let (Action::Memory(..), Some(random)) = (&instruction.action, &mut self.worker.random)
+            && self.path.polls.repeats == 0
+            && random.below(8) == 0
+        {
+            self.worker.activity.changed = true;
+            return Next::EndTurn;
+        }
+        let active = u64::from(self.path.lanes.count_ones());
+        if let Some(counts) = self.counts().filter(|_| instruction.op.is_some()) {
+            counts.instructions += 1;
+            counts.active_lanes += active;
+        }
+        self.track_unwritten_bits(instruction);
+        Next::Continue
+    }
+
+    /// The running instruction's part of the profile, if one is kept.
+    pub fn counts(&mut self) -> Option<&mut crate::LineProfile> {
+        let pc = self.launch.settings.profile.then(|| self.path.positioned_pc(self.launch.code))?;
+        self.worker.counts.get_mut(pc as usize)
+    }
+
+    #[inline(never)]
+    fn evaluate(&mut self, instruction: &Instruction) {
+        let (Some(op), [first, ..], [result, ..]) = (instruction.op, &*instruction.args, &*instruction.results) else {
+            return;
+        };
+        let mut operands = [[0; LANES]; 3];
+        operands.iter_mut().zip(&instruction.args).for_each(|(values, &arg)| *values = self.get(arg));
+        let mut results = [[0; LANES]; 2];
+        for lane in lanes_of(self.path.lanes) {
+            let args = [operands[0][lane], operands[1][lane], operands[2][lane]];
+            let bits = eval::evaluate(op, first.ty, result.ty, &args[..instruction.args.len()]);
+            [results[0][lane], results[1][lane]] = bits.unwrap_or_default();
+        }
+        instruction.results.iter().zip(&results).for_each(|(&register, values)| self.put(register, values));
+    }
+
+    #[inline(always)]
+    fn pass_arguments(&mut self, edge: &Edge) {
+        self.view().apply(&edge.moves);
+        if self.is_watched {
+            self.move_unwritten_bits(&edge.moves);
+        }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, target: u32) -> Next {
+        if target <= self.path.pc {
+            return self.repeat(target, false);
+        }
+        self.path.pc = target;
+        if target < self.meeting_point { Next::Continue } else { Next::Reschedule }
+    }
+
+    #[inline(always)]
+    fn branch(&mut self, condition: Operand, edges: &[Edge; 2]) -> Next {
+        let taken = self.view().lanes_where(condition);
+        let lanes = [taken, self.path.lanes & !taken];
+        let parts = lanes[0] != 0 && lanes[1] != 0;
+        let first = if parts { usize::from(edges[1].target < edges[0].target) } else { usize::from(taken == 0) };
+        if parts {
+            let later = &edges[1 - first];
+            self.mask = Mask::new(lanes[1 - first], self.warp.live);
+            self.pass_arguments(later);
+            self.warp.park(Path { lanes: lanes[1 - first], pc: later.target, ..self.path.clone() });
+            self.meeting_point = if self.worker.random.is_some() { 0 } else { self.meeting_point.min(later.target) };
+            self.worker.activity.changed = true;
+            self.path.lanes = lanes[first];
+            self.mask = Mask::new(lanes[first], self.warp.live);
+        }
+        self.pass_arguments(&edges[first]);
+        self.jump(edges[first].target)
+    }
+
+    /// Goes back to the start of a loop. This is where a path gives way, so that no other starves.
+    #[inline(always)]
+    fn repeat(&mut self, header: u32, is_stateless: bool) -> Next {
+        self.path.pc = header;
+        self.iterations_left -= 1;
+        if self.path.polls.current == 0 && self.iterations_left > 0 {
+            return Next::Continue;
+        }
+        self.consider_yielding(is_stateless)
+    }
+
+    fn consider_yielding(&mut self, is_stateless: bool) -> Next {
+        let (polls, activity) = (&mut self.path.polls, &mut self.worker.activity);
+        let seen = std::mem::take(&mut polls.current);
+        let is_idle = seen != 0 && seen == polls.previous;
+        if seen != 0 {
+            (polls.previous, polls.repeats) = (seen, if is_idle { polls.repeats.saturating_add(1) } else { 0 });
+            activity.polled = true;
+        }
+        activity.progressed |= !is_idle;
+        activity.changed |= !(is_idle && is_stateless);
+        let spins = is_idle && polls.repeats >= SPIN_ITERATIONS;
+        activity.spun |= spins;
+        if self.iterations_left > 0 && !spins {
+            return Next::Continue;
+        }
+        if self.iterations_left == 0 {
+            self.iterations_left = TURN_ITERATIONS;
+            self.warp.long_turns = self.warp.long_turns.wrapping_add(1);
+        }
+        self.path.has_yielded = seen != 0 || self.warp.long_turns.is_multiple_of(PATIENT_TURNS);
+        if self.path.has_yielded { Next::Reschedule } else { Next::EndTurn }
+    }
+
+    fn exit(&mut self) -> Next {
+        self.warp.live &= !std::mem::take(&mut self.path.lanes);
+        (self.worker.activity.progressed, self.worker.activity.changed) = (true, true);
+        Next::Reschedule
+    }
+
+    /// Copies values of the running lanes from one frame to another.
+    fn transfer(&mut self, from: (Frame, &[Operand]), to: (Frame, &[Operand])) {
+        for (&source, &destination) in from.1.iter().zip(to.1) {
+            self.frame = from.0;
+            let (values, unwritten) = (self.get(source), self.unwritten_bits(source));
+            self.frame = to.0;
+            self.put(destination, &values);
+            self.set_unwritten_bits(destination, unwritten);
+        }
+        self.frame = to.0;
+    }
+
+    #[inline(never)]
+    fn call(&mut self, callee: Callee, args: &[Operand], instruction: &Instruction) -> Ran<Next> {
+        let function = match callee {
+            Callee::Function(function) => function,
+            Callee::System(call) => {
+                self.system_call(call, args, &instruction.results)?;
+                self.path.pc += 1;
+                return Ok(Next::Continue);
+            }
+        };
+        let (caller, code) = (self.path.function(self.launch.code), &self.launch.code.functions[function as usize]);
+        // Frames are aligned alike in addresses and offsets, so that their slots are too.
+        let frame = Frame {
+            narrow: self.frame.narrow + caller.narrow_registers,
+            wide: self.frame.wide + caller.wide_registers,
+            local_address: (self.frame.local_address + caller.slots.address_end).next_multiple_of(16),
+            local_offset: (self.frame.local_offset + caller.slots.offset_end).next_multiple_of(16),
+        };
+        let is_too_deep = self.path.calls.len() >= MAX_CALL_DEPTH
+            || frame.local_offset > MAX_STACK_BYTES
+            || frame.local_address > i32::MAX as u32
+            || frame.narrow + 2 * frame.wide > MAX_REGISTERS;
+        if is_too_deep {
+            let message = format!("the stack overflows, {} calls deep", self.path.calls.len());
+            return self.finding(Kind::StackOverflow, self.first_lane(), message).stop(Failure::IllegalAddress);
+        }
+        self.warp.make_room(frame, code);
+        self.transfer((self.frame, args), (frame, &code.params));
+        self.path.calls.push(Call { site: self.path.pc, function, frame });
+        self.path.pc = code.entry;
+        self.forget_frame(code);
+        self.meeting_point = u32::MAX;
+        Ok(Next::Continue)
+    }
+
+    #[inline(never)]
+    fn call_indirect(&mut self, instruction: &Instruction) -> Ran<Next> {
+        let addresses = self.get(instruction.args[0]);
+        let address = addresses[self.first_lane()];
+        self.keep_only(self.lanes_where(|lane| addresses[lane] == address));
+        let (code, args) = (self.launch.code, &instruction.args[1..]);
+        let fits = |callee: &Callee| match *callee {
+            Callee::Function(index) => {
+                let function = &code.functions[index as usize];
+                function.params.len() <= args.len() && function.returns.len() >= instruction.results.len()
+            }
+            Callee::System(_) => true,
+        };
+        match code.callees_by_address.get(&address).copied().filter(fits) {
+            Some(callee) => self.call(callee, args, instruction),
+            None => {
+                let message = format!("a call through the pointer {address:#x}, which is no device function of that type");
+                self.finding(Kind::OutOfBounds, self.first_lane(), message).stop(Failure::InvalidProgramCounter)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn return_from_call(&mut self, instruction: &Instruction) -> Next {
+        if let Some(call) = self.path.calls.pop() {
+            let results = &self.launch.code.instructions[call.site as usize].results;
+            self.transfer((call.frame, &instruction.args), (self.path.frame(), results));
+            self.path.pc = call.site + 1;
+        }
+        Next::Reschedule
+    }
+}
