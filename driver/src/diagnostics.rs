@@ -73,6 +73,10 @@ impl Diagnostic {
         Diagnostic { severity, kind: None, message: found.message, labels, notes: found.notes, sources }
     }
 
+    pub(crate) fn of_finding(finding: warpc_sim::Finding, files: &Files) -> Diagnostic {
+        Diagnostic { kind: Some(finding.kind.name().to_owned()), ..Diagnostic::new(finding.diagnostic, files) }
+    }
+
     pub(crate) fn render(&self, color: bool) -> String {
         let severity = match self.severity {
             Severity::Error => codespan::Severity::Error,
@@ -123,6 +127,12 @@ impl fmt::Display for Diagnostic {
 pub struct Error {
     /// At least one error, with any warnings that came before it.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Error {
+    pub(crate) fn plain(message: impl Into<String>) -> Error {
+        Error { diagnostics: vec![Diagnostic::new(warpc_ir::Diagnostic::error(message), &Files::default())] }
+    }
 }
 
 impl fmt::Display for Error {

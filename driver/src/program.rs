@@ -59,7 +59,7 @@ impl Source {
 /// Device code that has been read and checked. Its methods run the later stages.
 #[derive(Clone, Debug)]
 pub struct Program {
-    session: Session,
+    pub(crate) session: Session,
     pub(crate) lowered: Lowered,
 }
 

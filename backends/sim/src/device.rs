@@ -173,6 +173,11 @@ impl Device {
         }
     }
 
+    /// Lets the checker report again what it has reported before.
+    pub fn forget_findings(&mut self) {
+        self.checker.iter_mut().for_each(Checker::forget_findings);
+    }
+
     pub fn create_texture(&mut self, texture: Texture) -> u64 {
         self.textures_made += 1;
         self.textures.insert(self.textures_made, texture);
@@ -187,14 +192,15 @@ impl Device {
     pub fn load(&mut self, module: Module) -> Result<ModuleId, Diagnostic> {
         let mut placement = Placement::default();
         for (id, global) in module.globals.iter().filter(|(_, it)| it.defined && it.space != Space::Shared) {
-            let address = self.place(global).ok_or_else(|| module.error_at(global.loc, "this does not fit in memory"))?;
+            let address =
+                self.place(global).ok_or_else(|| module.error_at(global.loc, "this does not fit in memory"))?;
             placement.addresses[id] = address;
         }
         // Constant addresses have 32 bits, so the variables must not lie too far apart.
         let constants = module.globals.iter().filter(|(_, it)| it.defined && it.space == Space::Const);
-        let addresses = constants.map(|(id, _)| placement.addresses[id]);
-        placement.constant_base = addresses.clone().min().map_or(0, |lowest| lowest - (64 << 10));
-        if addresses.max().is_some_and(|highest| highest - placement.constant_base > i32::MAX as u64) {
+        let addresses: Vec<u64> = constants.map(|(id, _)| placement.addresses[id]).collect();
+        placement.constant_base = addresses.iter().min().map_or(0, |lowest| lowest - (64 << 10));
+        if addresses.iter().max().is_some_and(|highest| highest - placement.constant_base > i32::MAX as u64) {
             return Err(Diagnostic::error("the simulator has no room for this module's constant memory"));
         }
         for (id, global) in &module.globals {
@@ -242,7 +248,9 @@ impl Device {
     /// Decodes a kernel, if the module has one of this symbol.
     pub fn kernel(&mut self, module: ModuleId, symbol: &str) -> Result<Option<KernelInfo>, Diagnostic> {
         let Some(Some(loaded)) = self.modules.get(module.0) else { return Ok(None) };
-        let Some((function, kernel)) = loaded.module.kernels().find(|(_, it)| it.name == symbol) else { return Ok(None) };
+        let Some((function, kernel)) = loaded.module.kernels().find(|(_, it)| it.name == symbol) else {
+            return Ok(None);
+        };
         let known = self.kernels.iter().enumerate().find_map(|(index, entry)| {
             let entry = entry.as_ref().filter(|entry| (entry.module, entry.function) == (module, function))?;
             Some((index, entry.code.clone()))
@@ -294,7 +302,8 @@ impl Device {
         if self.settings.profile {
             let known = self.profiles.iter().position(|profile| profile.name == code.name);
             let index = known.unwrap_or(self.profiles.len());
-            self.profiles.extend(known.is_none().then(|| KernelProfile { name: code.name.clone(), ..Default::default() }));
+            self.profiles
+                .extend(known.is_none().then(|| KernelProfile { name: code.name.clone(), ..Default::default() }));
             let profile = &mut self.profiles[index];
             profile.launches += 1;
             for (instruction, counts) in code.instructions.iter().zip(&finished.counts) {

@@ -29,7 +29,7 @@ pub const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"
 const LANES: usize = 32;
 
 /// The lanes of a mask, from the lowest.
-fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

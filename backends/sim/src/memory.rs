@@ -126,7 +126,8 @@ impl Allocations {
     /// The allocation that holds the address, or else the one that it misses by least.
     pub fn nearest(&self, address: u64) -> Option<&Allocation> {
         let below = self.by_start.range(..=address).next_back().map(|(_, it)| it);
-        let distance = |it: &&Allocation| it.start.saturating_sub(address).max(address.saturating_sub(it.start + it.size));
+        let distance =
+            |it: &&Allocation| it.start.saturating_sub(address).max(address.saturating_sub(it.start + it.size));
         below.filter(|it| it.holds(address, 1)).or_else(|| {
             let above = self.by_start.range(address..).next().map(|(_, it)| it);
             below.into_iter().chain(above).min_by_key(distance)

@@ -61,7 +61,8 @@ impl Texture {
             TexelFormat::Half => 2,
             TexelFormat::Float => 4,
         };
-        let address = self.texels + (z * self.size[1] + y) * self.row_pitch + x * u64::from(channel_bytes * self.channels);
+        let address =
+            self.texels + (z * self.size[1] + y) * self.row_pitch + x * u64::from(channel_bytes * self.channels);
         [0, 1, 2, 3].map(|channel| if channel < self.channels { self.channel(address, channel, read) } else { 0 })
     }
 
@@ -114,7 +115,8 @@ impl Texture {
         let mut sums = [0.0; 4];
         for neighbour in 0..1 << axes {
             let is_far = |axis: usize| neighbour >> axis & 1 == 1;
-            let share: f64 = (0..axes).map(|axis| if is_far(axis) { weights[axis] } else { 1.0 - weights[axis] }).product();
+            let share: f64 =
+                (0..axes).map(|axis| if is_far(axis) { weights[axis] } else { 1.0 - weights[axis] }).product();
             if share > 0.0 {
                 let indices = [0, 1, 2].map(|axis| corner[axis] + i64::from(is_far(axis)));
                 for (sum, bits) in sums.iter_mut().zip(self.texel_or_border(&indices[..axes], read)) {

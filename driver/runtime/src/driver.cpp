@@ -73,12 +73,13 @@ static std::string open_gpu() {
 static Driver choose() {
     const char *asked = setting("WARPC_DEVICE");
     std::string device = asked ? asked : "auto";
-    bool needs_simulator = setting("WARPC_CHECK") || setting("WARPC_PROFILE") || setting("WARPC_SEED");
-    if (device == "sim" || device == "sim-sass") return start_simulator(device.c_str());
+    const char *seed = getenv("WARPC_SEED");
+    bool needs_simulator = setting("WARPC_CHECK") || setting("WARPC_PROFILE") || (seed && *seed);
+    if (device == "sim") return start_simulator();
     if (device != "auto" && device != "gpu") die("WARPC_DEVICE is `" + device + "`, not auto, gpu or sim");
     if (needs_simulator && device == "gpu") die("checking, profiling and seeds need the simulator, not the GPU");
 
-    std::string obstacle = needs_simulator ? "checking, profiling and seeds need no GPU" : open_gpu();
+    std::string obstacle = needs_simulator ? "checking, profiling and seeds need it" : open_gpu();
     if (obstacle.empty()) {
         char name[256] = "";
         gpu.cuDeviceGetName(name, sizeof name, 0);
@@ -87,7 +88,7 @@ static Driver choose() {
     }
     if (device == "gpu") die("cannot run on a GPU: " + obstacle);
     fprintf(stderr, "warpc: running on the simulator, since %s\n", obstacle.c_str());
-    return start_simulator("sim");
+    return start_simulator();
 }
 
 const Driver &driver() {

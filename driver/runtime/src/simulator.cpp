@@ -58,7 +58,7 @@ Reply ask(Request request, const std::vector<uint64_t> &words, const std::string
     return reply;
 }
 
-static void spawn(const char *device) {
+static void spawn() {
     State &s = state();
     int memory = memfd_create("warpc device memory", MFD_CLOEXEC), sockets[2];
     if (memory < 0 || ftruncate(memory, ADDRESS_SPACE_BYTES) ||
@@ -78,7 +78,7 @@ static void spawn(const char *device) {
     const char *command = setting("WARPC_SIMULATOR");
     if (!command) command = __warpc_command && access(__warpc_command, X_OK) == 0 ? __warpc_command : "warpc";
     std::string protocol = std::to_string(PROTOCOL), address = std::to_string(s.base);
-    const char *arguments[] = {command, "simulate", protocol.c_str(), device, address.c_str(), nullptr};
+    const char *arguments[] = {command, "simulate", protocol.c_str(), address.c_str(), nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
@@ -232,12 +232,8 @@ static CUresult load(CUmodule *module, Code code, uint64_t opt_level, const std:
     return CUDA_SUCCESS;
 }
 
-static bool runs_machine_code;
-
 static CUresult load_image(CUmodule *module, const Image &image, int) {
-    if (!runs_machine_code) return load(module, Code::Ir, image.opt_level, image.ir);
-    if (!image.cubin) die("this program holds no machine code to simulate; build it with -arch=sm_90");
-    return load(module, Code::Cubin, 0, std::string(static_cast<const char *>(image.cubin), image.cubin_bytes));
+    return load(module, Code::Ir, image.opt_level, image.ir);
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
@@ -362,10 +358,9 @@ CUresult cuLaunchCooperativeKernel(CUfunction f, unsigned gx, unsigned gy, unsig
 
 }
 
-Driver start_simulator(const char *device) {
-    sim::spawn(device);
+Driver start_simulator() {
+    sim::spawn();
     sim::owner = getpid();
-    sim::runs_machine_code = strcmp(device, "sim-sass") == 0;
     Driver calls;
 #define WARPC_CALL(name, suffix, parameters, arguments) calls.name = sim::name;
 #include "warpc/driver_calls.def"

@@ -1,4 +1,4 @@
-// The connection to a `warpc simulate` process (see `serve.rs`), and the state kept on this side of it.
+// The connection to a `warpc simulate` process (see `cli/simulate.rs`), and the state kept on this side of it.
 //
 // Device memory is one shared file. This process maps it twice: at the device's addresses, where only managed and
 // pinned memory is accessible, as on a GPU; and elsewhere, for copies. Work is done when it is submitted, which is
@@ -33,7 +33,7 @@ enum class Request : uint64_t {
     Finish,
 };
 
-enum class Code : uint64_t { Ir, Ptx, Cubin };
+enum class Code : uint64_t { Ir, Ptx };
 enum class Memory : uint64_t { Device, Managed, Pinned, Variable, ManagedVariable };
 
 struct Reply {

@@ -4,7 +4,10 @@ mod arguments;
 mod assembler;
 mod build;
 mod opt;
+mod profile;
 mod run;
+mod simulate;
+mod test;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
@@ -41,6 +44,8 @@ impl Console {
         let rest = words.get(1..).unwrap_or_default();
         match words.first().and_then(|first| first.to_str()) {
             Some("run") => return run::run(self, parse("warpc run", rest)),
+            Some("test") => return test::run(self, parse("warpc test", rest)),
+            Some("simulate") => simulate::run(self, parse("warpc simulate", rest))?,
             Some("opt") => opt::run(self, parse("warpc opt", rest))?,
             Some("asm") => assembler::assemble(&mut self.session, parse("warpc asm", rest))?,
             Some("disasm") => assembler::disassemble(&mut self.session, parse("warpc disasm", rest))?,

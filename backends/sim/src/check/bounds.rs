@@ -53,7 +53,9 @@ impl<'a> Executor<'a> {
         let has_slots = |function: u32| !functions[function as usize].slots.objects.is_empty();
         let mut inwards_first = self.path.calls.iter().rev();
         let call = inwards_first.find(|call| call.frame.local_address <= address && has_slots(call.function));
-        call.map_or((Frame::default(), &functions[0].slots), |call| (call.frame, &functions[call.function as usize].slots))
+        call.map_or((Frame::default(), &functions[0].slots), |call| {
+            (call.frame, &functions[call.function as usize].slots)
+        })
     }
 
     fn global_place(&mut self, address: u64, bytes: u32) -> Option<Place> {
@@ -96,7 +98,12 @@ impl<'a> Executor<'a> {
         let within = i64::from(address as i32) - i64::from(start);
         let place = match (allocation, layout.and_then(|layout| layout.nearest(within))) {
             (Some(it), _) if is_freed => {
-                format!("at offset {} of {} ({}) that has been freed", address - it.start, it.describe(), count_bytes(it.size))
+                format!(
+                    "at offset {} of {} ({}) that has been freed",
+                    address - it.start,
+                    it.describe(),
+                    count_bytes(it.size)
+                )
             }
             (Some(it), _) => miss(address.wrapping_sub(it.start) as i64, it.size, &it.describe()),
             (_, Some(it)) => miss(within - i64::from(it.address), it.size.into(), &self.name_object(space, it)),
@@ -150,7 +157,10 @@ impl<'a> Executor<'a> {
         }
         .unwrap_or_default();
         let (who, advice) = if later.block != earlier.block {
-            ("different blocks", "blocks are ordered only by atomics with a fence on each side, or by separate launches")
+            (
+                "different blocks",
+                "blocks are ordered only by atomics with a fence on each side, or by separate launches",
+            )
         } else if later.thread / 32 != earlier.thread / 32 {
             ("different warps of a block", "a `__syncthreads()` between the two would order them")
         } else {

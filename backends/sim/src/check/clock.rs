@@ -41,14 +41,18 @@ fn join(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
     }
     let Some(mut children) = outer.children.clone() else { return if a.time > b.time { a } else { b }.clone() };
     match &inner.children {
-        Some(others) if inner.branch == outer.branch => children = [0, 1].map(|side| join(&children[side], &others[side])),
+        Some(others) if inner.branch == outer.branch => {
+            children = [0, 1].map(|side| join(&children[side], &others[side]))
+        }
         _ => {
             let side = outer.side_of(inner.prefix);
             children[side] = join(&children[side], inner);
         }
     }
     let has_these = |node: &&Arc<Node>| {
-        node.children.as_ref().is_some_and(|own| Arc::ptr_eq(&own[0], &children[0]) && Arc::ptr_eq(&own[1], &children[1]))
+        node.children
+            .as_ref()
+            .is_some_and(|own| Arc::ptr_eq(&own[0], &children[0]) && Arc::ptr_eq(&own[1], &children[1]))
     };
     let same = [b, a].into_iter().find(has_these).cloned();
     same.unwrap_or_else(|| Arc::new(Node { children: Some(children), ..**outer }))

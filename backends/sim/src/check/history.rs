@@ -145,7 +145,11 @@ impl History {
             match word {
                 Word::Untouched => *word = Word::One(record),
                 Word::One(earlier) => {
-                    *word = if compare(earlier) { Word::Many(Box::new(smallvec![*earlier, record])) } else { Word::One(record) };
+                    *word = if compare(earlier) {
+                        Word::Many(Box::new(smallvec![*earlier, record]))
+                    } else {
+                        Word::One(record)
+                    };
                 }
                 Word::Many(records) => {
                     records.retain(&mut compare);

@@ -77,12 +77,17 @@ impl Checker {
     }
 
     pub fn report(&mut self, finding: Finding) {
-        let mut lines: Vec<_> = finding.diagnostic.labels.iter().map(|label| (label.file.clone(), label.line)).collect();
+        let mut lines: Vec<_> =
+            finding.diagnostic.labels.iter().map(|label| (label.file.clone(), label.line)).collect();
         lines.sort();
         lines.dedup();
         if self.reported_lines.insert((finding.kind, lines)) {
             self.findings.push(finding);
         }
+    }
+
+    pub fn forget_findings(&mut self) {
+        self.reported_lines.clear();
     }
 
     /// Everything in a launch is ordered before the next.

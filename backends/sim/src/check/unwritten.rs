@@ -175,7 +175,8 @@ impl Executor<'_> {
             unwritten[position] = self.unwritten_bits(arg).map_or([0; LANES], |it| it.bits);
         }
         let bits = std::array::from_fn(|lane| {
-            let ([a, b, c], [ua, ub, uc]) = ([0, 1, 2].map(|at| values[at][lane]), [0, 1, 2].map(|at| unwritten[at][lane]));
+            let ([a, b, c], [ua, ub, uc]) =
+                ([0, 1, 2].map(|at| values[at][lane]), [0, 1, 2].map(|at| unwritten[at][lane]));
             let operands = match op {
                 Op::And => return ua & (b | ub) | ub & a,
                 Op::Or => return ua & (!b | ub) | ub & !a,
@@ -193,13 +194,20 @@ impl Executor<'_> {
         self.set_unwritten_bits(result, unwritten);
     }
 
-    pub fn shuffle_unwritten_bits(&mut self, result: Operand, given: Option<&Unwritten>, sources: &[usize; LANES], members: u32) {
+    pub fn shuffle_unwritten_bits(
+        &mut self,
+        result: Operand,
+        given: Option<&Unwritten>,
+        sources: &[usize; LANES],
+        members: u32,
+    ) {
         let is_absent = |lane: usize| members >> sources[lane] & 1 == 0;
         let origin = match self.lanes_where(is_absent) {
             0 => given.map(|it| it.origin),
             _ => Some(Origin::Shuffle(self.path.positioned_pc(self.launch.code))),
         };
-        let bits = |lane: usize| if is_absent(lane) { u32::MAX.into() } else { given.map_or(0, |it| it.bits[sources[lane]]) };
+        let bits =
+            |lane: usize| if is_absent(lane) { u32::MAX.into() } else { given.map_or(0, |it| it.bits[sources[lane]]) };
         self.set_unwritten_bits(result, origin.map(|origin| Unwritten { bits: std::array::from_fn(bits), origin }));
     }
 
@@ -208,7 +216,9 @@ impl Executor<'_> {
         let (mirror, position) = match place {
             Place::Global(address) => return self.worker.checker.as_mut()?.written_bits(address, bytes.into()),
             Place::Shared(offset) => (&mut self.block.watch.as_mut()?.written, offset as usize),
-            Place::Local(offset) => (&mut self.warp.watch.as_mut()?.written, Warp::local_position(lane, offset as usize)),
+            Place::Local(offset) => {
+                (&mut self.warp.watch.as_mut()?.written, Warp::local_position(lane, offset as usize))
+            }
             _ => return None,
         };
         mirror.get_mut(position..position + bytes as usize)
@@ -229,8 +239,11 @@ impl Executor<'_> {
     /// A new call's variables hold nothing, whatever an earlier call left in their place.
     pub fn forget_frame(&mut self, function: &FunctionCode) {
         let start = self.frame.local_offset;
-        for offset in (start..start + function.slots.offset_end).step_by(16).filter(|_| self.is_watched).collect::<Vec<_>>() {
-            lanes_of(self.path.lanes).for_each(|lane| self.set_unwritten_bits_at(lane, Place::Local(offset), 16, u128::MAX));
+        for offset in
+            (start..start + function.slots.offset_end).step_by(16).filter(|_| self.is_watched).collect::<Vec<_>>()
+        {
+            lanes_of(self.path.lanes)
+                .for_each(|lane| self.set_unwritten_bits_at(lane, Place::Local(offset), 16, u128::MAX));
         }
     }
 

@@ -70,11 +70,13 @@ pub fn decode(module: &Module, kernel: FuncId, placement: &Placement, settings: 
 fn used_symbols(module: &Module, kernel: FuncId) -> Vec<Symbol> {
     let ops = |id: FuncId| module.functions[id].all_insts().map(move |inst| module.functions[id][inst].op);
     let direct = module.reachable([Symbol::Function(kernel)]);
-    let calls_indirectly = |symbol: &Symbol| matches!(*symbol, Symbol::Function(id) if ops(id).any(|op| op == Op::CallIndirect));
+    let calls_indirectly =
+        |symbol: &Symbol| matches!(*symbol, Symbol::Function(id) if ops(id).any(|op| op == Op::CallIndirect));
     if !direct.iter().any(calls_indirectly) {
         return direct;
     }
-    let in_code = module.functions.keys().flat_map(ops).filter(|op| matches!(op, Op::FuncAddr(_))).filter_map(Op::symbol);
+    let in_code =
+        module.functions.keys().flat_map(ops).filter(|op| matches!(op, Op::FuncAddr(_))).filter_map(Op::symbol);
     let in_data = module.globals.values().flat_map(|global| &global.relocations).map(|relocation| relocation.target);
     module.reachable(direct.into_iter().chain(in_code).chain(in_data))
 }
@@ -91,11 +93,13 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     fn undefined(&self, name: &str, loc: Loc) -> Diagnostic {
-        self.module.error_at(loc, format!("device code uses `{}`, which is not defined", (self.settings.source_name)(name)))
+        self.module
+            .error_at(loc, format!("device code uses `{}`, which is not defined", (self.settings.source_name)(name)))
     }
 
     fn system_call(&self, function: &Function) -> Result<SystemCall, Diagnostic> {
-        let calls = [(SystemCall::Printf, 2), (SystemCall::AssertFail, 5), (SystemCall::Malloc, 1), (SystemCall::Free, 1)];
+        let calls =
+            [(SystemCall::Printf, 2), (SystemCall::AssertFail, 5), (SystemCall::Malloc, 1), (SystemCall::Free, 1)];
         let mut known = SYSTEM_CALLS.into_iter().zip(calls);
         let found = known.find(|&(name, (_, params))| name == function.name && params == function.params.len());
         found.map(|(_, (call, _))| call).ok_or_else(|| self.undefined(&function.name, function.loc))
@@ -209,7 +213,8 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         let mut params = Operands::new();
         for &param in &function[function.entry()].params {
             let ty = function.ty(param);
-            let register = if function.is_kernel { self.decoder.code.pool.add_constant(ty, 0) } else { self.operand(param) };
+            let register =
+                if function.is_kernel { self.decoder.code.pool.add_constant(ty, 0) } else { self.operand(param) };
             self.registers[param] = Some(register);
             params.push(register);
         }
@@ -311,7 +316,8 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
     /// Counts a use of the value, or its definition, and frees its register after the last.
     fn retire(&mut self, value: Value, uses: u32) {
         self.uses_left[value] -= uses;
-        if let Some(register) = self.registers[value].filter(|_| self.uses_left[value] == 0 && !self.is_lasting[value]) {
+        if let Some(register) = self.registers[value].filter(|_| self.uses_left[value] == 0 && !self.is_lasting[value])
+        {
             self.release(register);
         }
     }
@@ -379,7 +385,8 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         let sum = function.producer(address).filter(|it| it.op == Op::PtrAdd);
         let parts = sum.and_then(|sum| Some((sum.args[0], function.as_const(sum.args[1])?)));
         let code = &mut self.decoder.code;
-        let is_last = code.instructions.last().is_some_and(|last| last.results.first().copied() == self.registers[address]);
+        let is_last =
+            code.instructions.last().is_some_and(|last| last.results.first().copied() == self.registers[address]);
         match parts {
             Some(parts) if is_last && self.uses_left[address] == 1 && !self.is_lasting[address] => {
                 code.instructions.pop();

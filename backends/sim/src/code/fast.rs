@@ -193,7 +193,8 @@ impl Fast {
             self.flushes = mode.ftz;
             (mode.rounding == rounding && !mode.saturate).then_some(chosen)
         };
-        let mut arithmetic = |mode, single, double| rounds(mode, Rounding::Nearest, if to == F32 { single } else { double });
+        let mut arithmetic =
+            |mode, single, double| rounds(mode, Rounding::Nearest, if to == F32 { single } else { double });
         match (op, from, to) {
             (Op::FAdd(mode), F32 | F64, _) => arithmetic(mode, FloatAdd, DoubleAdd),
             (Op::FSub(mode), F32 | F64, _) => arithmetic(mode, FloatSub, DoubleSub),

@@ -86,7 +86,10 @@ pub enum Action {
     Branch([Edge; 2]),
     /// Stands after a loop's last block, and goes back to its header. A stateless loop carries no value from one
     /// iteration to the next and stores nothing, so it ends only if another thread changes what it reads.
-    Repeat { header: u32, is_stateless: bool },
+    Repeat {
+        header: u32,
+        is_stateless: bool,
+    },
     Return,
     Exit,
     Trap,

@@ -153,7 +153,9 @@ impl Executor<'_> {
     #[inline(never)]
     fn note_poll(&mut self, addresses: &Values, instruction: &Instruction) {
         let values = self.get(instruction.results[0]);
-        let mix = |hash: u64, lane: usize| (hash.rotate_left(23) ^ addresses[lane]).wrapping_mul(31).wrapping_add(values[lane]);
+        let mix = |hash: u64, lane: usize| {
+            (hash.rotate_left(23) ^ addresses[lane]).wrapping_mul(31).wrapping_add(values[lane])
+        };
         self.path.polls.current = lanes_of(self.path.lanes).fold(self.path.polls.current, mix).max(1);
     }
 

@@ -87,10 +87,16 @@ pub fn run(view: &mut View, steps: &[Fast]) -> usize {
             Add => binary(view, step, u32::wrapping_add),
             Sub => binary(view, step, u32::wrapping_sub),
             Mul => binary(view, step, u32::wrapping_mul),
-            MulHighSigned => binary(view, step, |a: u32, b: u32| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32),
+            MulHighSigned => {
+                binary(view, step, |a: u32, b: u32| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32)
+            }
             MulHighUnsigned => binary(view, step, |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
-            DivSigned => binary(view, step, |a: u32, b: u32| if b == 0 { !0 } else { (a as i32).wrapping_div(b as i32) as u32 }),
-            RemSigned => binary(view, step, |a: u32, b: u32| if b == 0 { !0 } else { (a as i32).wrapping_rem(b as i32) as u32 }),
+            DivSigned => {
+                binary(view, step, |a: u32, b: u32| if b == 0 { !0 } else { (a as i32).wrapping_div(b as i32) as u32 })
+            }
+            RemSigned => {
+                binary(view, step, |a: u32, b: u32| if b == 0 { !0 } else { (a as i32).wrapping_rem(b as i32) as u32 })
+            }
             DivUnsigned => binary(view, step, |a: u32, b: u32| a.checked_div(b).unwrap_or(!0)),
             RemUnsigned => binary(view, step, |a: u32, b: u32| a.checked_rem(b).unwrap_or(!0)),
             MinSigned => binary(view, step, |a: u32, b: u32| (a as i32).min(b as i32) as u32),
@@ -130,7 +136,9 @@ pub fn run(view: &mut View, steps: &[Fast]) -> usize {
             Less64 => binary(view, step, |a: u64, b: u64| u32::from(a ^ flip < b ^ flip)),
             LessOrEqual64 => binary(view, step, |a: u64, b: u64| u32::from(a ^ flip <= b ^ flip)),
             Truncate64 => unary(view, step, |a: u64| a as u32 & immediate),
-            SignExtend64 => unary(view, step, |a: u32| (a.wrapping_shl(immediate) as i32).wrapping_shr(immediate) as u64),
+            SignExtend64 => {
+                unary(view, step, |a: u32| (a.wrapping_shl(immediate) as i32).wrapping_shr(immediate) as u64)
+            }
             ZeroExtend64 => unary(view, step, |a: u32| u64::from(a) | flip),
             Pack64 => binary(view, step, |low: u32, high: u32| u64::from(high) << 32 | u64::from(low)),
 
@@ -167,7 +175,9 @@ pub fn run(view: &mut View, steps: &[Fast]) -> usize {
                 f64::from_bits(a).mul_add(f64::from_bits(b), f64::from_bits(c)).to_bits()
             }),
             DoubleSqrt => unary(view, step, |a: u64| f64::from_bits(a).sqrt().to_bits()),
-            DoubleCompare => binary(view, step, |a: u64, b: u64| compare(f64::from_bits(a), f64::from_bits(b), immediate)),
+            DoubleCompare => {
+                binary(view, step, |a: u64, b: u64| compare(f64::from_bits(a), f64::from_bits(b), immediate))
+            }
             DoubleFromSigned => unary(view, step, |a: u32| f64::from(a as i32).to_bits()),
         }
     }
@@ -203,11 +213,19 @@ mod tests {
             all.extend(names.split_whitespace().map(|name| (name.to_owned(), args.to_vec(), result)));
         };
         for ty in [I8, I16, I32, I64] {
-            add("add sub mul mulhi.s mulhi.u div.s div.u rem.s rem.u min.s min.u max.s max.u and or xor", &[ty, ty], ty);
+            add(
+                "add sub mul mulhi.s mulhi.u div.s div.u rem.s rem.u min.s min.u max.s max.u and or xor",
+                &[ty, ty],
+                ty,
+            );
             add("shl shr.s shr.u", &[ty, I32], ty);
             add("abs", &[ty], ty);
             add("select", &[I1, ty, ty], ty);
-            add("icmp.eq icmp.ne icmp.slt icmp.sle icmp.sgt icmp.sge icmp.ult icmp.ule icmp.ugt icmp.uge", &[ty, ty], I1);
+            add(
+                "icmp.eq icmp.ne icmp.slt icmp.sle icmp.sgt icmp.sge icmp.ult icmp.ule icmp.ugt icmp.uge",
+                &[ty, ty],
+                I1,
+            );
             for narrow in [I1, I8, I16, I32].into_iter().filter(|narrow| narrow.bits() < ty.bits()) {
                 add("sext zext", &[narrow], ty);
                 add("trunc", &[ty], narrow);

@@ -163,7 +163,10 @@ impl Block {
                 Wait::Lanes(_, mask) => format!("waiting here for the lanes of mask {mask:#010x}"),
                 Wait::Barrier(_) => "waiting at this barrier".to_owned(),
             };
-            (path.loc(launch.code), format!("{}, {}: {what}", launch.name_block(self.state.number), name_threads(threads)))
+            (
+                path.loc(launch.code),
+                format!("{}, {}: {what}", launch.name_block(self.state.number), name_threads(threads)),
+            )
         };
         launch.finding(kind, summary.to_owned(), &groups.into_iter().take(8).map(describe).collect::<Vec<_>>())
     }

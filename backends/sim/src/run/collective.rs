@@ -80,7 +80,8 @@ impl Executor<'_> {
         }
         loop {
             let paths = &self.warp.paths;
-            let company = |wait: Wait| paths.iter().filter(|path| path.wait == wait).fold(0, |all, path| all | path.lanes);
+            let company =
+                |wait: Wait| paths.iter().filter(|path| path.wait == wait).fold(0, |all, path| all | path.lanes);
             let complete = paths.iter().find_map(|path| match path.wait {
                 Wait::Lanes(intrinsic, mask) if mask & live & !company(path.wait) == 0 => Some((intrinsic, mask)),
                 _ => None,

@@ -188,7 +188,9 @@ impl<'a> Executor<'a> {
             Action::Return if !self.path.calls.is_empty() => return Ok(self.return_from_call(instruction)),
             Action::Return | Action::Exit => return Ok(self.exit()),
             Action::Trap => return self.trap("the thread traps"),
-            Action::Unreachable => return self.trap("the thread gets where it never should, as past a missing `return`"),
+            Action::Unreachable => {
+                return self.trap("the thread gets where it never should, as past a missing `return`");
+            }
         }
         self.path.pc += 1;
         Ok(Next::Continue)
@@ -380,7 +382,8 @@ impl<'a> Executor<'a> {
         match code.callees_by_address.get(&address).copied().filter(fits) {
             Some(callee) => self.call(callee, args, instruction),
             None => {
-                let message = format!("a call through the pointer {address:#x}, which is no device function of that type");
+                let message =
+                    format!("a call through the pointer {address:#x}, which is no device function of that type");
                 self.finding(Kind::OutOfBounds, self.first_lane(), message).stop(Failure::InvalidProgramCounter)
             }
         }

@@ -118,7 +118,9 @@ pub fn grid(launch: &Launch, checker: &mut Option<Checker>, random: &mut Option<
     let mut workers: Vec<Worker> = (0..cores).map(new_worker).collect();
     match &mut workers[..] {
         [only] => grid.work(only, &grid.stuck_at[0]),
-        all => all.par_iter_mut().zip(&grid.stuck_at).with_max_len(1).for_each(|(worker, slot)| grid.work(worker, slot)),
+        all => {
+            all.par_iter_mut().zip(&grid.stuck_at).with_max_len(1).for_each(|(worker, slot)| grid.work(worker, slot))
+        }
     }
     (*checker, *random) = (workers[0].checker.take(), workers[0].random.take());
 

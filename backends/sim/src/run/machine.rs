@@ -67,7 +67,9 @@ impl Executor<'_> {
         let axis = |first: Intrinsic| intrinsic as usize - first as usize;
         let per_lane = |value: fn(u64) -> u64| Some(std::array::from_fn(|lane| value(lane as u64)));
         let uniform = match intrinsic {
-            ThreadIdxX | ThreadIdxY | ThreadIdxZ => return Some(self.warp.thread_index[axis(ThreadIdxX)].0.map(u64::from)),
+            ThreadIdxX | ThreadIdxY | ThreadIdxZ => {
+                return Some(self.warp.thread_index[axis(ThreadIdxX)].0.map(u64::from));
+            }
             LaneId => return per_lane(|lane| lane),
             LaneMaskEq => return per_lane(|lane| 1 << lane),
             LaneMaskLt => return per_lane(|lane| (1 << lane) - 1),
@@ -164,7 +166,15 @@ impl Executor<'_> {
             let place = self.place(Request::plain(Space::Shared, size, true), lane, to[lane])?;
             self.set_unwritten_bits_at(lane, place, size, u128::MAX);
             let group = self.warp.committed_groups[lane];
-            self.warp.pending_copies.push(PendingCopy { lane, group, pc: self.path.pc, to: to[lane], size, bits, unwritten_bits });
+            self.warp.pending_copies.push(PendingCopy {
+                lane,
+                group,
+                pc: self.path.pc,
+                to: to[lane],
+                size,
+                bits,
+                unwritten_bits,
+            });
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ pub use self::collective::is_shuffle;
 pub use self::executor::Executor;
 pub use self::grid::grid;
 pub use self::registers::{Bank, Frame, Mask, Values};
-pub use self::warp::{Path, Warp};
+pub use self::warp::Warp;
 use crate::code::{Code, Layout};
 use crate::memory::Memory;
 use crate::{Finding, Kind, Settings, Shape, Texture};
@@ -93,7 +93,8 @@ impl<'a> Launch<'a> {
         for (loc, what) in places {
             let loc = loc.or(self.code.loc);
             diagnostic = diagnostic.at(&self.code.files, loc);
-            let position = diagnostic.labels.last().filter(|_| !loc.is_none()).map(|at| format!("{}:{}: ", at.file, at.line));
+            let position =
+                diagnostic.labels.last().filter(|_| !loc.is_none()).map(|at| format!("{}:{}: ", at.file, at.line));
             diagnostic.notes.push(position.unwrap_or_default() + what);
         }
         diagnostic.labels.dedup();

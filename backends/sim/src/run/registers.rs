@@ -55,7 +55,12 @@ impl Bank {
 
     #[inline(always)]
     pub fn view<'a>(&'a mut self, frame: Frame, pool: &'a Bank, mask: &'a Mask) -> View<'a> {
-        View { narrow: &mut self.narrow[frame.narrow as usize..], wide: &mut self.wide[frame.wide as usize..], pool, mask }
+        View {
+            narrow: &mut self.narrow[frame.narrow as usize..],
+            wide: &mut self.wide[frame.wide as usize..],
+            pool,
+            mask,
+        }
     }
 }
 

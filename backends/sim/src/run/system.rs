@@ -141,9 +141,12 @@ impl Executor<'_> {
                 }
                 b'c' => Some(Argument::Integer(next(self, 4)?)),
                 b'p' => Some(Argument::Integer(next(self, 8)?)),
-                b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => Some(Argument::Double(f64::from_bits(next(self, 8)?))),
+                b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
+                    Some(Argument::Double(f64::from_bits(next(self, 8)?)))
+                }
                 b's' => {
-                    let precision = String::from_utf8_lossy(&conversion).split_once('.').and_then(|it| it.1.parse().ok());
+                    let precision =
+                        String::from_utf8_lossy(&conversion).split_once('.').and_then(|it| it.1.parse().ok());
                     let text = match next(self, 8)? {
                         0 => b"(null)".to_vec(),
                         address => self.read_text(lane, address, precision.unwrap_or(usize::MAX))?,

@@ -218,7 +218,8 @@ impl Arrival {
     /// Barriers that reduce a predicate mix with no other kind.
     pub fn meets(self, other: Arrival) -> bool {
         use Intrinsic::{BarrierAnd, BarrierCount, BarrierOr};
-        let reduction = |it: Arrival| Some(it.intrinsic).filter(|it| matches!(it, BarrierCount | BarrierAnd | BarrierOr));
+        let reduction =
+            |it: Arrival| Some(it.intrinsic).filter(|it| matches!(it, BarrierCount | BarrierAnd | BarrierOr));
         self.barrier == other.barrier && reduction(self) == reduction(other)
     }
 }
