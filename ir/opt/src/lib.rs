@@ -1,1 +1,31 @@
-//! The optimiser of warpc. Internal: depend on warpc instead.
+//! The optimiser: passes over the IR, and the pipeline that runs them.
+//!
+//! This crate is internal and may change in any release: depend on `warpc` instead.
+//!
+//! Every pass respects convergence: none changes which divergent branches control a barrier or a warp operation.
+//! Passes move only [speculatable](warpc_ir::Op::is_speculatable) operations and loads, and copy blocks only through
+//! [`clone`], which says when that is allowed.
+
+mod cfg;
+mod clone;
+mod contract;
+mod dce;
+mod divide;
+mod if_convert;
+mod inline;
+mod loops;
+mod memory;
+mod pipeline;
+mod simplify;
+mod sink;
+
+pub use pipeline::{Goal, Observer, Optimizer, Options, PASSES, Pass};
+
+use warpc_ir::Module;
+
+/// What a pass may look at besides its function, which is out of the module's table meanwhile.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub module: &'a Module,
+    pub options: Options,
+}

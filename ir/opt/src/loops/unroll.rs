@@ -1,0 +1,216 @@
+//! Loop unrolling.
+//!
+//! Full unrolling peels every iteration, which is right whatever the trip count turns out to be; the loop that is
+//! left over then becomes unreachable. Partial unrolling puts a loop that does several iterations at a time before
+//! the original, which does the rest.
+
+use cranelift_entity::SecondaryMap;
+use warpc_ir::analysis::Loop;
+use warpc_ir::*;
+
+use super::Nest;
+use super::trip_count::trip_count;
+use crate::clone::{self, Copy, Region, Repair};
+use crate::{Context, Goal};
+
+/// The most that a loop may cost once it is unrolled unasked.
+const AUTOMATIC_BUDGET: usize = 600;
+/// Likewise, if it indexes a stack slot, which unrolling may turn into registers.
+const SLOT_BUDGET: usize = 4000;
+/// Likewise, if a pragma asks for it.
+const REQUESTED_BUDGET: usize = 200_000;
+/// The most iterations to unroll.
+const MAX_TRIPS: usize = 16_384;
+/// No loop is unrolled in a function that has grown to this many instructions.
+const MAX_FUNCTION_SIZE: usize = 500_000;
+
+pub fn fully(function: &mut Function, context: Context) -> bool {
+    let Some(nest) = Nest::new(function) else { return false };
+    let mut repair = Repair::new(function);
+    let mut holds_unrolled = SecondaryMap::<Loop, bool>::new();
+    let mut size = function.inst_count();
+    for id in nest.loops.inner_first() {
+        // A loop around an unrolled one waits for the next round, when its true size is known.
+        let trips = if holds_unrolled[id] { None } else { worthwhile_trips(function, &nest, id, context) };
+        let growth = trips.map(|trips| trips * clone::cost(function, &nest.loops[id].blocks));
+        if let Some(trips) = trips.filter(|_| size + growth.unwrap_or(0) <= MAX_FUNCTION_SIZE) {
+            size += growth.unwrap_or(0);
+            let header = nest.loops[id].header;
+            let copies = chain(function, &nest, id, nest.preheader(id), trips, true);
+            function[header].unroll = Unroll::Count(1);
+            repair.add(&nest.loops[id].blocks, copies);
+            holds_unrolled[id] = true;
+        }
+        if let Some(parent) = nest.loops[id].parent {
+            holds_unrolled[parent] |= holds_unrolled[id];
+        }
+    }
+    repair.finish(function)
+}
+
+fn worthwhile_trips(function: &Function, nest: &Nest, id: Loop, context: Context) -> Option<usize> {
+    let data = &nest.loops[id];
+    let cost = clone::cost(function, &data.blocks).max(1);
+    // The header may run once more than the body.
+    let limit = match function[data.header].unroll {
+        Unroll::Full => REQUESTED_BUDGET / cost,
+        Unroll::Count(0 | 1) => 0,
+        Unroll::Count(count) => (count as usize).min(REQUESTED_BUDGET / cost),
+        Unroll::Auto if context.options.level < 2 => 1,
+        Unroll::Auto if indexes_slot(function, &data.blocks) => (SLOT_BUDGET / cost).clamp(1, 256),
+        Unroll::Auto => (AUTOMATIC_BUDGET / cost).clamp(1, 64),
+    };
+    trip_count(function, nest, id, if limit == 0 { 0 } else { limit.min(MAX_TRIPS) + 1 })
+}
+
+fn indexes_slot(function: &Function, blocks: &[Block]) -> bool {
+    let mut insts = blocks.iter().flat_map(|&block| &function[block].insts);
+    insts.any(|&inst| function[inst].op.access().is_some_and(|access| access.space == Space::Local))
+}
+
+/// Makes the edge from `from` to the header run through `count` copies of the loop's body first. With `exact`, the
+/// first copy is reached by that edge alone, so its constant arguments are folded.
+fn chain(function: &mut Function, nest: &Nest, id: Loop, mut from: Block, count: usize, mut exact: bool) -> Vec<Copy> {
+    let header = nest.loops[id].header;
+    let inside = |block: Block| nest.loops.contains(id, block);
+    let mut copies = Vec::new();
+    while copies.len() < count
+        && let Some(args) = clone::arguments(function, from, header)
+    {
+        let copy = Copy::make(
+            function,
+            &Region { source: None, entry: header, inside: &inside },
+            if exact { &args } else { &[] },
+        );
+        clone::redirect(function, from, header, copy.entry());
+        let latch = copy.block(nest.latch(id));
+        copies.push(copy);
+        let Some(latch) = latch else { break };
+        (from, exact) = (latch, true);
+    }
+    copies
+}
+
+pub fn partly(function: &mut Function, context: Context) -> bool {
+    let Some(nest) = Nest::new(function) else { return false };
+    let mut repair = Repair::new(function);
+    for id in nest.loops.inner_first().filter(|&id| nest.loops[id].is_innermost) {
+        let Some(test) = ExitTest::of(function, &nest, id) else { continue };
+        let Some(mut factor) = factor(function, &nest, id, &test, context) else { continue };
+        let (header, blocks) = (nest.loops[id].header, &nest.loops[id].blocks);
+        let trips = trip_count(function, &nest, id, 1024).filter(|_| test.is_constant(function));
+        if function[header].unroll == Unroll::Auto {
+            factor = trips
+                .and_then(|trips| (factor / 2 + 1..=factor).rev().find(|&factor| trips % factor == 0))
+                .unwrap_or(factor);
+        }
+        // With a remainder, lanes in one iteration could be in different loops, and so miss each other.
+        let divides = trips.is_some_and(|trips| trips % factor == 0);
+        if divides || !clone::is_convergent(function, blocks) {
+            repair.add(blocks, unroll_by(function, &nest, id, &test, factor, divides));
+        }
+    }
+    repair.finish(function)
+}
+
+fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: Context) -> Option<usize> {
+    let blocks = &nest.loops[id].blocks;
+    let cost = clone::cost(function, blocks).max(1);
+    let ops = || blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
+    let loads = ops().any(|op| matches!(op, Op::Load(_)));
+    let factor = match function[nest.loops[id].header].unroll {
+        Unroll::Count(count) => (count as usize).min(REQUESTED_BUDGET / cost).min(1024),
+        _ if context.options.level < 2 || context.options.goal == Goal::Simulator || blocks.len() > 3 => 1,
+        _ if cost <= 12 && loads && function.is_literal(test.step) => 8,
+        _ if cost <= if loads { 48 } else { 16 } => 4,
+        _ if cost <= 80 && loads => 2,
+        _ => 1,
+    };
+    (factor > 1).then_some(factor)
+}
+
+/// The loop's only exit, at its latch: it goes on while `cond(counter + step, bound)`.
+struct ExitTest {
+    cond: IntCond,
+    start: Value,
+    step: Value,
+    next: Value,
+    bound: Value,
+}
+
+impl ExitTest {
+    fn of(function: &Function, nest: &Nest, id: Loop) -> Option<ExitTest> {
+        let (header, latch) = (nest.loops[id].header, nest.latch(id));
+        let Terminator::Branch(condition, edges) = &function[latch].terminator else { return None };
+        let InstData { op: Op::ICmp(cond), args, .. } = function.producer(*condition)? else { return None };
+        let cond = if edges[0].block == header { *cond } else { cond.inverse() };
+        let (cond, next, bound) =
+            if nest.is_invariant(id, args[1]) { (cond, args[0], args[1]) } else { (cond.swapped(), args[1], args[0]) };
+        let mut counters = function.producer(next)?.args.iter().filter_map(|&arg| nest.counter(function, id, arg));
+        let counter = counters.find(|counter| counter.next == next)?;
+        let valid = nest.is_invariant(id, bound)
+            && cond.sign().is_some()
+            && function.ty(next).bits() >= 32
+            && nest.loops.exits(id, &nest.cfg).all(|(from, _)| from == latch);
+        valid.then_some(ExitTest { cond, start: counter.start, step: counter.step, next, bound })
+    }
+
+    fn is_constant(&self, function: &Function) -> bool {
+        [self.start, self.step, self.bound].iter().all(|&value| function.as_const(value).is_some())
+    }
+
+    /// A bound that the counter meets only while `factor` more iterations will run, and whether that bound is sound:
+    /// the step must go towards the loop's bound, and nothing may overflow.
+    fn earlier_bound(&self, b: &mut Builder, factor: usize) -> (Value, Value) {
+        let sign = self.cond.sign().unwrap_or(Sign::Signed);
+        let rises = matches!(self.cond.with_sign(Sign::Signed), IntCond::Slt | IntCond::Sle);
+        let stride = if rises { self.step } else { b.neg(self.step) };
+        let is_modest = b.icmp_imm(IntCond::Ult, stride, (b.ty(stride).mask() / 2 / factor as u64) as i64);
+        let span = b.binary_imm(Op::Mul, self.step, factor as i64 - 1);
+        let bound = b.sub(self.bound, span);
+        let is_earlier = b.icmp(if rises { IntCond::Slt } else { IntCond::Sgt }.with_sign(sign), bound, self.bound);
+        (bound, b.and(is_modest, is_earlier))
+    }
+}
+
+fn unroll_by(
+    function: &mut Function,
+    nest: &Nest,
+    id: Loop,
+    test: &ExitTest,
+    factor: usize,
+    divides: bool,
+) -> Vec<Copy> {
+    let (header, preheader) = (nest.loops[id].header, nest.preheader(id));
+    let copies = chain(function, nest, id, preheader, factor, false);
+    let latches: Vec<Block> = copies.iter().filter_map(|copy| copy.block(nest.latch(id))).collect();
+    let (main, last) = (copies[0].entry(), latches[latches.len() - 1]);
+    for (&latch, next) in latches.iter().zip(&copies[1..]) {
+        let args = clone::arguments(function, latch, next.entry()).unwrap_or_default();
+        function[latch].terminator = Terminator::Jump(Edge { block: next.entry(), args });
+    }
+    function[main].unroll = Unroll::Count(1);
+    function[header].unroll = Unroll::Count(1);
+    if divides {
+        clone::redirect(function, last, header, main);
+        return copies;
+    }
+
+    let args = clone::arguments(function, preheader, main).unwrap_or_default();
+    let mut b = Builder::at_end(function, preheader);
+    let (bound, is_sound) = test.earlier_bound(&mut b, factor);
+    let has_enough = b.icmp(test.cond, test.start, bound);
+    let enter = b.and(is_sound, has_enough);
+    b.branch(enter, Edge::new(main, &args), Edge::new(header, &args));
+
+    // When too few iterations remain, the original test decides between the original loop and the exit.
+    let args = clone::arguments(function, last, header).unwrap_or_default();
+    let rest = function.new_block();
+    function.layout.push(rest);
+    function[rest].terminator = std::mem::take(&mut function[last].terminator);
+    function[rest].loc = function[last].loc;
+    let mut b = Builder::at_end(function, last);
+    let has_enough = b.icmp(test.cond, copies[copies.len() - 1].value(test.next), bound);
+    b.branch(has_enough, Edge::new(main, &args), rest);
+    copies
+}

@@ -1,0 +1,195 @@
+//! Joins loads, or stores, of neighbouring bytes in one block into accesses of up to 16 bytes.
+//!
+//! A joined load stands where the first of its parts did, and a joined store where the last did.
+
+use rustc_hash::FxHashMap;
+use warpc_ir::analysis::{Aliases, Cfg, KnownBits, Location};
+use warpc_ir::*;
+
+use super::{assemble, int_of_size, lay_out, moved_values};
+use crate::{Context, Goal};
+
+/// The most groups to keep open at once, and the most accesses in one.
+const MAX_GROUPS: usize = 32;
+const MAX_MEMBERS: usize = 512;
+
+/// Aligns the arrays that we lay out ourselves for the widest access.
+pub fn align_variables(module: &mut Module) {
+    let ours =
+        |global: &&mut Global| global.space == Space::Shared && (global.size >= Access::MAX_ALIGN || !global.defined);
+    module
+        .globals
+        .values_mut()
+        .filter(ours)
+        .filter(|global| global.size.is_multiple_of(Access::MAX_ALIGN))
+        .for_each(|global| global.align = global.align.max(Access::MAX_ALIGN));
+}
+
+#[derive(Clone, Copy)]
+struct Member {
+    inst: Inst,
+    /// Its place in the block.
+    position: usize,
+    location: Location,
+}
+
+/// Accesses of one kind and base that may all be moved to one place.
+struct Group {
+    /// With no alignment.
+    op: Op,
+    members: Vec<Member>,
+}
+
+/// Members that become one access.
+struct Chunk {
+    op: Op,
+    location: Location,
+    members: Vec<Member>,
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    known: KnownBits,
+    fills_gaps: bool,
+    chunks: Vec<Chunk>,
+}
+
+pub fn run(function: &mut Function, context: Context) -> bool {
+    let cfg = Cfg::new(function);
+    let aliases = Aliases::new(context.module, function, &cfg);
+    let known = KnownBits::new(context.module, function, &cfg);
+    let mut planner =
+        Planner { function, known, fills_gaps: context.options.goal != Goal::Simulator, chunks: Vec::new() };
+    function.layout.iter().for_each(|&block| planner.group(&aliases, block));
+    let chunks = planner.chunks;
+    if chunks.is_empty() {
+        return false;
+    }
+
+    let chunk_of: FxHashMap<Inst, usize> = chunks
+        .iter()
+        .enumerate()
+        .flat_map(|(index, chunk)| chunk.members.iter().map(move |member| (member.inst, index)))
+        .collect();
+    let mut parts: Vec<Vec<(i64, Value)>> = vec![Vec::new(); chunks.len()];
+    let mut remaining: Vec<usize> = chunks.iter().map(|chunk| chunk.members.len()).collect();
+    Builder::rewrite(function, |b, inst| {
+        let index = *chunk_of.get(&inst)?;
+        let (chunk, parts) = (&chunks[index], &mut parts[index]);
+        let offset = chunk.members.iter().find(|member| member.inst == inst)?.location.offset - chunk.location.offset;
+        let (values, (ty, count)) = (Values::from_slice(moved_values(&b.function[inst])), chunk.elements(b.function));
+        remaining[index] -= 1;
+        match chunk.op {
+            Op::Load(access) => {
+                if parts.is_empty() {
+                    let address = b.offset(chunk.location.base, chunk.location.offset);
+                    let loaded = b.load_many(access, ty, count, address);
+                    parts.extend(lay_out(b.function, 0, &loaded));
+                }
+                return Some(
+                    lay_out(b.function, offset, &values)
+                        .map(|(at, result)| assemble(b, parts, at, b.ty(result)))
+                        .collect(),
+                );
+            }
+            op => {
+                parts.extend(lay_out(b.function, offset, &values));
+                if remaining[index] == 0 {
+                    parts.sort_unstable();
+                    let mut args = vec![b.offset(chunk.location.base, chunk.location.offset)];
+                    args.extend(
+                        (0..count as i64).map(|element| assemble(b, parts, element * i64::from(ty.bytes()), ty)),
+                    );
+                    b.emit(op, &args, &[]);
+                }
+            }
+        }
+        Some(Values::new())
+    });
+    true
+}
+
+impl Chunk {
+    /// The type and number of the values that the joined access moves: words, unless its parts agree on a type.
+    fn elements(&self, function: &Function) -> (Type, usize) {
+        let mut types = self.members.iter().map(|member| function.ty(moved_values(&function[member.inst])[0]));
+        let common = types.next().filter(|&first| first.bytes() >= 4 && types.all(|other| other == first));
+        let ty = common.unwrap_or(int_of_size(self.location.size.min(4)));
+        (ty, (self.location.size / u64::from(ty.bytes())) as usize)
+    }
+}
+
+impl Planner<'_> {
+    fn group(&mut self, aliases: &Aliases, block: Block) {
+        let function = self.function;
+        let mut open: Vec<Group> = Vec::new();
+        for (position, &inst) in function[block].insts.iter().enumerate() {
+            let mut op = function[inst].op;
+            if op.effect() == Effect::Pure {
+                continue;
+            }
+            let joinable = matches!(op, Op::Load(access) | Op::Store(access) if access.is_simple() && !access.space.is_read_only());
+            let location = aliases.location(function, &function[inst]).filter(|_| op.effect() != Effect::Clobbers);
+            op.access_mut().into_iter().for_each(|access| access.align = 1);
+
+            // A later load moves up past this access, and an earlier store moves down past it.
+            let must_close = |group: &mut Group| match (group.op, location) {
+                (Op::Load(access), _) if access.cache == Cache::ReadOnly => op.effect() == Effect::Clobbers,
+                (Op::Load(_), _) if op.effect() < Effect::Writes => false,
+                (_, None) => true,
+                (Op::Load(_), Some(location)) => {
+                    let own = group.members[0].location;
+                    aliases.may_share_object((own.space, own.root), (location.space, location.root))
+                }
+                (_, Some(location)) => group.members.iter().any(|member| aliases.may_alias(member.location, location)),
+            };
+            let is_full = open.len() >= MAX_GROUPS;
+            let closed: Vec<Group> = open
+                .extract_if(.., |group| is_full || group.members.len() >= MAX_MEMBERS || must_close(group))
+                .collect();
+            closed.into_iter().for_each(|group| self.divide(group));
+
+            if let Some(location) = location.filter(|location| joinable && location.offset.unsigned_abs() < 1 << 40) {
+                let member = Member { inst, position, location };
+                match open.iter_mut().find(|group| group.op == op && group.members[0].location.base == location.base) {
+                    Some(group) => group.members.push(member),
+                    None => open.push(Group { op, members: vec![member] }),
+                }
+            }
+        }
+        open.into_iter().for_each(|group| self.divide(group));
+    }
+
+    /// Cuts a group into the widest aligned chunks that its members fill.
+    fn divide(&mut self, Group { op, mut members }: Group) {
+        members.sort_unstable_by_key(|member| (member.location.offset, member.position));
+        let base_align = 1u64 << self.known.get(self.function, members[0].location.base).trailing_zeros().min(4);
+        let mut rest = &members[..];
+        while let [first, _, ..] = rest {
+            let declared = self.function[first.inst].op.access().map_or(1, |access| u64::from(access.align));
+            let align = declared.max(1 << (first.location.offset as u64 | base_align).trailing_zeros());
+            let chunk = [16, 8, 4, 2].into_iter().filter(|&size| size <= align).find_map(|size| {
+                let location = Location { size, ..first.location };
+                let count = rest
+                    .iter()
+                    .take_while(|member| {
+                        member.location.offset + member.location.size as i64 <= location.offset + size as i64
+                    })
+                    .count();
+                let is_contiguous = rest[..count]
+                    .windows(2)
+                    .all(|pair| pair[0].location.offset + pair[0].location.size as i64 == pair[1].location.offset);
+                let covered: u64 = rest[..count].iter().map(|member| member.location.size).sum();
+                // An object declared with this alignment is at least this large, so its unused fields may be read.
+                let may_skip = self.fills_gaps && matches!(op, Op::Load(_)) && declared >= size && 2 * covered > size;
+                (count > 1 && ((is_contiguous && covered == size) || may_skip)).then_some((location, count))
+            });
+            if let Some((location, count)) = chunk {
+                let mut op = op;
+                op.access_mut().into_iter().for_each(|access| access.align = location.size as u8);
+                self.chunks.push(Chunk { op, location, members: rest[..count].to_vec() });
+            }
+            rest = &rest[chunk.map_or(1, |(_, count)| count)..];
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! The list of passes, and the order in which they run.
+
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+use warpc_ir::analysis::CallGraph;
+use warpc_ir::{Diagnostic, FuncId, Function, Module};
+
+use crate::*;
+
+/// What the optimised module is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Ptx,
+    Machine,
+    Simulator,
+    /// Only what cannot hide a bug of the program or invent one, whatever the level.
+    Checker,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// 0 runs only what back ends need, 1 unrolls only on request, and 2 and 3 run everything.
+    pub level: u8,
+    pub goal: Goal,
+}
+
+pub struct Pass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Says whether it changed anything.
+    pub run: fn(&mut Function, Context) -> bool,
+}
+
+macro_rules! passes {
+    ($($constant:ident = $name:literal, $run:path, $summary:literal;)*) => {
+        $(const $constant: &Pass = &Pass { name: $name, summary: $summary, run: $run };)*
+        pub const PASSES: &[&Pass] = &[$($constant),*];
+    };
+}
+
+passes! {
+    INLINE = "inline", inline::run, "replaces calls by the callee's body";
+    SROA = "sroa", memory::promote::run, "turns stack slots into values";
+    SIMPLIFY = "simplify", simplify::run, "propagates constants, numbers values and applies algebraic rules";
+    CFG = "cfg", cfg::run, "merges blocks, and removes decided branches and needless parameters";
+    DCE = "dce", dce::run, "removes what no effect depends on";
+    SPACES = "spaces", memory::spaces::run, "gives generic accesses their address space";
+    PARAMS = "params", memory::params::run, "reads a kernel's aggregate parameters in place";
+    IF_CONVERT = "if-convert", if_convert::run, "turns short branches into selects";
+    THREAD = "thread", cfg::thread_jumps, "lets an edge skip a branch that it decides";
+    UNROLL = "unroll", loops::unroll::fully, "unrolls loops with a known trip count";
+    ROTATE = "rotate", loops::rotate::run, "moves a loop's test to its end";
+    LICM = "licm", loops::hoist::run, "moves invariant code out of loops";
+    READ_ONLY = "read-only", memory::read_only::run, "marks loads of memory that the kernel never writes";
+    LOADS = "loads", memory::forward::run, "removes repeated loads and overwritten stores";
+    STRENGTH = "strength", loops::strength::run, "turns multiplications in a loop's addresses into additions";
+    UNROLL_PARTLY = "unroll-partly", loops::unroll::partly, "unrolls other loops a few times";
+    ADDRESSES = "addresses", memory::addresses::run, "splits addresses into shared bases and constant offsets";
+    EXPAND = "expand", memory::expand::run, "expands memcopy, memset and underaligned accesses";
+    VECTORIZE = "vectorize", memory::vectorize::run, "joins neighbouring loads and stores";
+    DIVIDE = "divide", divide::run, "replaces divisions by cheaper operations";
+    CONTRACT = "contract", contract::run, "fuses multiplications and additions";
+    SINK = "sink", sink::run, "moves computations into the branch that needs them";
+    LAYOUT = "layout", cfg::lay_out, "orders blocks so that each loop is in one piece";
+}
+
+/// Watches and steers the pipeline. With one, functions are optimised one after the other.
+pub trait Observer: Send {
+    /// Whether to run a pass that is not required.
+    fn allow(&mut self, pass: &str, function: &Function) -> bool;
+
+    /// Called after each pass that ran. An error stops the pipeline.
+    fn after(&mut self, pass: &str, module: &Module, function: &Function, changed: bool) -> Result<(), Diagnostic>;
+}
+
+pub struct Optimizer<'a> {
+    options: Options,
+    observer: Option<Mutex<&'a mut dyn Observer>>,
+}
+
+/// Below this many instructions, starting threads costs more than it saves.
+const PARALLEL_THRESHOLD: usize = 4000;
+
+impl<'a> Optimizer<'a> {
+    pub fn new(options: Options, observer: Option<&'a mut dyn Observer>) -> Optimizer<'a> {
+        Optimizer { options, observer: observer.map(Mutex::new) }
+    }
+
+    /// Runs the whole pipeline on a module without inline PTX.
+    pub fn optimize(&self, module: &mut Module) -> Result<(), Diagnostic> {
+        module.remove_unused();
+        if self.options.level > 0 && self.options.goal != Goal::Checker {
+            memory::vectorize::align_variables(module);
+        }
+        // Callees are tidied before they are copied into their callers.
+        let calls = CallGraph::new(module);
+        for id in module.functions.keys().filter(|&id| calls.is_recursive(id)) {
+            module.functions[id].inline = warpc_ir::Inline::Never;
+        }
+        for &id in calls.bottom_up() {
+            if !module.functions[id].is_kernel {
+                self.run_on(module, &[id], |run| run.flatten())?;
+            }
+        }
+        self.run_on_all(module, |function| function.is_kernel, |run| run.flatten().and_then(|()| run.finish()))?;
+        module.remove_unused();
+        self.run_on_all(module, |function| !function.is_kernel, |run| run.finish())?;
+        module.remove_unused();
+        Ok(())
+    }
+
+    /// Tidies up after a back end has expanded operations.
+    pub fn clean_up(&self, module: &mut Module) -> Result<(), Diagnostic> {
+        let passes = [SIMPLIFY, CFG, DCE, LICM, SIMPLIFY, CFG, DCE, LAYOUT];
+        self.run_passes(module, if self.options.level > 0 { &passes } else { &[] })
+    }
+
+    /// Runs each of `passes`, in order, on every function.
+    pub fn run_passes(&self, module: &mut Module, passes: &[&Pass]) -> Result<(), Diagnostic> {
+        let sequence = |run: &mut Run| run.all(passes).map(drop);
+        for id in CallGraph::new(module).bottom_up() {
+            if !module.functions[*id].is_kernel {
+                self.run_on(module, &[*id], sequence)?;
+            }
+        }
+        self.run_on_all(module, |function| function.is_kernel, sequence)
+    }
+
+    fn run_on_all(
+        &self,
+        module: &mut Module,
+        chosen: fn(&Function) -> bool,
+        work: impl Work,
+    ) -> Result<(), Diagnostic> {
+        let ids: Vec<FuncId> =
+            module.functions.iter().filter(|(_, function)| chosen(function)).map(|(id, _)| id).collect();
+        self.run_on(module, &ids, work)
+    }
+
+    fn run_on(&self, module: &mut Module, ids: &[FuncId], work: impl Work) -> Result<(), Diagnostic> {
+        let mut take = |&id: &FuncId| {
+            let declaration = module.functions[id].declaration();
+            std::mem::replace(&mut module.functions[id], declaration)
+        };
+        let mut functions: Vec<Function> = ids.iter().map(&mut take).collect();
+        let context = Context { module, options: self.options };
+        let run = |function: &mut Function| match function.is_defined() {
+            true => work(&mut Run { function, context, observer: self.observer.as_ref() }),
+            false => Ok(()),
+        };
+        let is_large = || {
+            functions.iter().chain(module.functions.values()).map(Function::inst_count).sum::<usize>()
+                > PARALLEL_THRESHOLD
+        };
+        let result = match ids.len() > 1 && self.observer.is_none() && is_large() {
+            true => functions.par_iter_mut().try_for_each(run),
+            false => functions.iter_mut().try_for_each(run),
+        };
+        ids.iter().zip(functions).for_each(|(&id, function)| module.functions[id] = function);
+        result
+    }
+}
+
+trait Work: Fn(&mut Run) -> Result<(), Diagnostic> + Sync {}
+
+impl<T: Fn(&mut Run) -> Result<(), Diagnostic> + Sync> Work for T {}
+
+/// The pipeline at work on one function.
+struct Run<'r, 'o> {
+    function: &'r mut Function,
+    context: Context<'r>,
+    observer: Option<&'r Mutex<&'o mut dyn Observer>>,
+}
+
+/// Steps that feed each other repeat until nothing changes, but no more often than this.
+const MAX_ROUNDS: usize = 8;
+
+impl Run<'_, '_> {
+    fn pass(&mut self, pass: &Pass) -> Result<bool, Diagnostic> {
+        let Some(mut observer) = self.observer.and_then(|observer| observer.lock().ok()) else {
+            return Ok((pass.run)(self.function, self.context));
+        };
+        if pass.name != EXPAND.name && !observer.allow(pass.name, self.function) {
+            return Ok(false);
+        }
+        let changed = (pass.run)(self.function, self.context);
+        observer.after(pass.name, self.context.module, self.function, changed)?;
+        Ok(changed)
+    }
+
+    fn all(&mut self, passes: &[&Pass]) -> Result<bool, Diagnostic> {
+        passes.iter().try_fold(false, |changed, pass| Ok(self.pass(pass)? | changed))
+    }
+
+    /// Runs `passes`, and tidies up if they changed anything.
+    fn step(&mut self, passes: &[&Pass]) -> Result<bool, Diagnostic> {
+        let changed = self.all(passes)?;
+        if changed {
+            self.tidy()?;
+        }
+        Ok(changed)
+    }
+
+    fn tidy(&mut self) -> Result<(), Diagnostic> {
+        self.pass(CFG)?;
+        for _ in 0..MAX_ROUNDS {
+            self.pass(SIMPLIFY)?;
+            if !self.pass(CFG)? {
+                break;
+            }
+        }
+        self.pass(DCE).map(drop)
+    }
+
+    /// Inlines calls and promotes variables, which is all that a function needs before it is inlined itself.
+    fn flatten(&mut self) -> Result<(), Diagnostic> {
+        self.pass(INLINE)?;
+        if self.context.options.goal == Goal::Checker {
+            return self.all(&[SROA, CFG, SROA, CFG]).map(drop);
+        }
+        if self.context.options.level == 0 {
+            return Ok(());
+        }
+        self.pass(SROA)?;
+        self.tidy()?;
+        for _ in 0..MAX_ROUNDS {
+            // Promoting a pointer may free what it pointed to, or reveal the target of a call.
+            if !self.step(&[IF_CONVERT, THREAD, SROA, INLINE])? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), Diagnostic> {
+        if self.context.options.level == 0 || self.context.options.goal == Goal::Checker {
+            return self.all(&[EXPAND, LAYOUT]).map(drop);
+        }
+        self.step(&[SPACES, DCE])?;
+        for _ in 0..MAX_ROUNDS {
+            if !self.step(&[UNROLL])? {
+                break;
+            }
+            while self.step(&[SROA, INLINE])? && self.step(&[SPACES, DCE, IF_CONVERT])? {}
+        }
+        self.step(&[PARAMS, EXPAND, IF_CONVERT, THREAD, ROTATE])?;
+        self.all(&[READ_ONLY, LICM])?;
+        self.step(&[LOADS, DIVIDE, STRENGTH])?;
+        // Contraction comes before anything that depends on the goal, so that every route computes the same bits.
+        self.pass(CONTRACT)?;
+        self.step(&[UNROLL_PARTLY])?;
+        self.step(&[ADDRESSES])?;
+        self.step(&[LICM, LOADS, VECTORIZE, IF_CONVERT])?;
+        self.all(&[DCE, SINK, LAYOUT]).map(drop)
+    }
+}

@@ -1,0 +1,141 @@
+//! Rules for comparisons and selects.
+
+use warpc_ir::*;
+
+use super::{Simplifier, View};
+
+impl Simplifier<'_> {
+    /// The least and greatest numbers that a value's known bits allow.
+    fn range(&self, value: Value, sign: Sign) -> (i128, i128) {
+        let (ty, least, greatest) = (self.ty(value), self.bits(value).ones, self.max(value));
+        if sign == Sign::Unsigned {
+            return (least.into(), greatest.into());
+        }
+        let unknown_sign = (least ^ greatest) & ty.sign_bit();
+        (ty.signed(least | unknown_sign).into(), ty.signed(greatest & !unknown_sign).into())
+    }
+
+    /// The outcome of a comparison, if it is always the same.
+    pub(super) fn decide(&self, cond: IntCond, a: Value, b: Value) -> Option<bool> {
+        use IntCond::*;
+        let ((a_base, a_offset), (b_base, b_offset)) = (self.split_constant(a), self.split_constant(b));
+        if a == b || (a_base == b_base && cond.sign().is_none()) {
+            return Some(eval::compare_ints(cond, self.ty(a), a_offset, b_offset));
+        }
+        let Some(sign) = cond.sign() else {
+            let is_object = |value| {
+                self.view(value).is_some_and(|view| {
+                    matches!(view.op, Op::ToGeneric(_))
+                        && self
+                            .function
+                            .producer(view.a)
+                            .is_some_and(|inst| matches!(inst.op, Op::SlotAddr(_) | Op::GlobalAddr(_)))
+                })
+            };
+            let differ = self.bits(a).ones & !self.max(b) != 0
+                || self.bits(b).ones & !self.max(a) != 0
+                || (self.constant(b) == Some(0) && a_offset >> 32 == 0 && is_object(a_base));
+            return differ.then_some(cond == Ne);
+        };
+        let (low, high) = if matches!(cond, Slt | Sle | Ult | Ule) { (a, b) } else { (b, a) };
+        let (low, high) = (self.range(low, sign), self.range(high, sign));
+        let margin = i128::from(matches!(cond, Slt | Sgt | Ult | Ugt));
+        if low.1 + margin <= high.0 { Some(true) } else { (low.0 + margin > high.1).then_some(false) }
+    }
+
+    pub(super) fn compare(&mut self, cond: IntCond, it: View) -> Option<Value> {
+        if let Some(outcome) = self.decide(cond, it.a, it.b) {
+            return Some(self.int(Type::I1, outcome.into()));
+        }
+        let (inner, ty) = (self.view(it.a)?, self.ty(it.a));
+        let Some(bound) = self.constant(it.b) else {
+            // Both are widened alike, so the narrow values can be compared.
+            let (Op::Extend(sign), other) = (inner.op, self.view_of(it.b, inner.op)?) else { return None };
+            let cond = if sign == Sign::Unsigned { cond.with_sign(sign) } else { cond };
+            let words = self.ty(inner.a) == Type::I32 && self.ty(other.a) == Type::I32;
+            return words.then(|| self.make(Op::ICmp(cond), Type::I1, &[inner.a, other.a]));
+        };
+        let outcome = |bits: u64| u64::from(eval::compare_ints(cond, ty, bits & ty.mask(), bound));
+        match (inner.op, self.constant(inner.b), self.constant(inner.c)) {
+            (Op::Extend(sign), ..) if self.ty(inner.a) == Type::I1 => {
+                let set = if sign == Sign::Signed { u64::MAX } else { 1 };
+                Some(self.choose_outcome(inner.a, outcome(set), outcome(0)))
+            }
+            (Op::Select, Some(yes), Some(no)) => Some(self.choose_outcome(inner.a, outcome(yes), outcome(no))),
+            (Op::Extend(sign), ..) => {
+                let narrow = self.ty(inner.a);
+                let widened =
+                    if sign == Sign::Signed { narrow.signed(bound) as u64 & ty.mask() } else { bound & narrow.mask() };
+                let cond = if sign == Sign::Unsigned { cond.with_sign(sign) } else { cond };
+                let is_flag = self.view(inner.a).is_some_and(|flag| matches!(flag.op, Op::Select | Op::Extend(_)));
+                (widened == bound && (narrow == Type::I32 || is_flag))
+                    .then(|| self.with_constant(Op::ICmp(cond), inner.a, bound))
+            }
+            (Op::Sub | Op::Xor, ..) if bound == 0 && cond.sign().is_none() && self.is_used_once(it.a) => {
+                Some(self.make(it.op, Type::I1, &[inner.a, inner.b]))
+            }
+            _ => None,
+        }
+    }
+
+    fn choose_outcome(&mut self, condition: Value, if_true: u64, if_false: u64) -> Value {
+        let [yes, no] = [if_true, if_false].map(|bit| self.int(Type::I1, bit));
+        self.make(Op::Select, Type::I1, &[condition, yes, no])
+    }
+
+    pub(super) fn invert_comparison(&mut self, condition: Value) -> Option<Value> {
+        let inner = self.view(condition).filter(|_| self.is_used_once(condition))?;
+        let inverse = match inner.op {
+            Op::ICmp(cond) => Op::ICmp(cond.inverse()),
+            Op::FCmp { cond, ftz } => Op::FCmp { cond: cond.inverse(), ftz },
+            _ => return None,
+        };
+        Some(self.make(inverse, Type::I1, &[inner.a, inner.b]))
+    }
+
+    pub(super) fn select(&mut self, it: View) -> Option<Value> {
+        let View { a: condition, b: yes, c: no, ty, .. } = it;
+        if yes == no || self.constant(condition) == Some(1) || self.is_undef(no) {
+            return Some(yes);
+        }
+        if self.function.is_literal(condition) || self.is_undef(yes) {
+            return Some(no);
+        }
+        if let Some(positive) = self.negated(condition) {
+            return Some(self.make(Op::Select, ty, &[positive, no, yes]));
+        }
+        let same_choice = |value| self.view_of(value, Op::Select).filter(|inner| inner.a == condition);
+        if same_choice(yes).is_some() || same_choice(no).is_some() {
+            let (yes, no) =
+                (same_choice(yes).map_or(yes, |inner| inner.b), same_choice(no).map_or(no, |inner| inner.c));
+            return Some(self.make(Op::Select, ty, &[condition, yes, no]));
+        }
+        match (ty, self.constant(yes), self.constant(no)) {
+            (Type::I1, Some(1), _) => Some(self.binary(Op::Or, condition, no)),
+            (Type::I1, _, Some(0)) => Some(self.binary(Op::And, condition, yes)),
+            (Type::I1, Some(_), _) | (Type::I1, _, Some(_)) => {
+                let opposite = self.not(condition);
+                Some(if self.constant(yes) == Some(0) {
+                    self.binary(Op::And, opposite, no)
+                } else {
+                    self.binary(Op::Or, opposite, yes)
+                })
+            }
+            (_, Some(1), Some(0)) if ty.is_int() => Some(self.resize(Sign::Unsigned, ty, condition)),
+            _ => self.select_extreme(it),
+        }
+    }
+
+    /// `a < b ? a : b` is a minimum.
+    fn select_extreme(&mut self, it: View) -> Option<Value> {
+        let View { op: Op::ICmp(cond), a, b, .. } = self.view(it.a)? else { return None };
+        let cond = match (it.b, it.c) {
+            arms if arms == (a, b) => cond,
+            arms if arms == (b, a) => cond.swapped(),
+            _ => return None,
+        };
+        let sign = cond.sign()?;
+        let picks_less = matches!(cond.with_sign(Sign::Signed), IntCond::Slt | IntCond::Sle);
+        Some(self.binary(if picks_less { Op::Min(sign) } else { Op::Max(sign) }, a, b))
+    }
+}
