@@ -178,9 +178,9 @@ impl Checker<'_> {
                 }
                 Conflict::ReadAfterWrite => flight.writing.is_some(),
                 Conflict::WriteAfterWrite => flight.writing.is_some() && !finish_in_order(first, second),
-                // Predicates are read as the instruction issues.
+                // Predicates and uniform registers are read as the instruction issues.
                 Conflict::WriteAfterRead => {
-                    flight.reading.is_some() && !a.register.file.is_predicate() && !share_queue(first, second)
+                    flight.reading.is_some() && a.register.file == File::General && !share_queue(first, second)
                 }
             };
             if is_open {

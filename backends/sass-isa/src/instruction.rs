@@ -206,6 +206,15 @@ impl Op {
         self
     }
 
+    /// Chooses a modifier in one group, where two groups know the same name.
+    pub fn with_in(mut self, group: usize, modifier: &str) -> Op {
+        match self.row().groups[group].choices.iter().find(|(name, _)| *name == modifier) {
+            Some(&(_, value)) => self.choices[group] = value,
+            None => self.unknown_modifier = true,
+        }
+        self
+    }
+
     pub fn with_if(self, wanted: bool, modifier: &str) -> Op {
         if wanted { self.with(modifier) } else { self }
     }

@@ -1,10 +1,15 @@
 //! `warpc asm` and `warpc disasm`: between SASS text and cubin files.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use warpc_ir::{Diagnostic, Label};
+use warpc_sass_isa::cubin::Cubin;
+use warpc_sass_isa::text::{self, Message};
 
-use crate::compile::{Session, Staged, fail};
+use crate::compile::{Failure, Session, Staged};
+use crate::files;
 
 #[derive(Parser)]
 pub struct Arguments {
@@ -14,10 +19,43 @@ pub struct Arguments {
     output: Option<PathBuf>,
 }
 
-pub fn assemble(_session: &mut Session, _arguments: Arguments) -> Staged<()> {
-    fail("the assembler is not available")
+/// Points a diagnostic at the whole of a message's line.
+fn locate(diagnostic: Diagnostic, path: &Path, lines: &[&str], message: &Message) -> Diagnostic {
+    let line = lines.get(message.line - 1).copied().unwrap_or_default();
+    diagnostic.with_label(Label {
+        file: path.to_string_lossy().into_owned(),
+        line: message.line as u32,
+        column: (line.len() - line.trim_start().len()) as u32 + 1,
+        length: line.trim().len() as u32,
+        message: String::new(),
+    })
 }
 
-pub fn disassemble(_session: &mut Session, _arguments: Arguments) -> Staged<()> {
-    fail("the disassembler is not available")
+pub fn assemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
+    let path = &arguments.input;
+    let source = session.files.read_text(path)?;
+    let lines: Vec<&str> = source.lines().collect();
+    let report = |messages: &[Message], make: fn(String) -> Diagnostic| {
+        messages.iter().map(|message| locate(make(message.text.clone()), path, &lines, message)).collect()
+    };
+    let assembled = text::assemble(&source).map_err(|errors| Failure(report(&errors, Diagnostic::error)))?;
+    session.report(report(&assembled.warnings, Diagnostic::warning))?;
+    let bytes = assembled.cubin.write().map_err(Diagnostic::error)?;
+    let beside_here = || Path::new(path.file_name().unwrap_or_default()).with_extension("cubin");
+    Ok(files::write(&arguments.output.unwrap_or_else(beside_here), &bytes)?)
+}
+
+pub fn disassemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
+    let fail = |reason: String| Diagnostic::error(format!("{}: {reason}", arguments.input.display()));
+    let cubin = Cubin::read(&session.files.read_bytes(&arguments.input)?).map_err(fail)?;
+    if !crate::compile::machine::supports(cubin.architecture) {
+        return Err(fail(format!("the disassembler does not know sm_{}", cubin.architecture)).into());
+    }
+    let listing = text::disassemble(&cubin);
+    match &arguments.output {
+        Some(path) => files::write(path, listing.as_bytes())?,
+        // A reader that stops early, such as `head`, is no error.
+        None => _ = std::io::stdout().write_all(listing.as_bytes()),
+    }
+    Ok(())
 }

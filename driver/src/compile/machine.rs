@@ -1,8 +1,9 @@
 //! Calls the machine back end.
 
-use warpc_ir::Module;
+use warpc_ir::{Diagnostic, Module};
+use warpc_sass::Usage;
 
-use super::{Session, Staged, fail};
+use super::{Session, Staged};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -25,6 +26,49 @@ pub fn supports(arch: u32) -> bool {
 }
 
 /// Compiles for `session.options.arch`, which is set and supported.
-pub fn compile(_session: &mut Session, _optimized: Module, _form: Form) -> Staged<Compiled> {
-    fail("the machine back end is not available")
+pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<Compiled> {
+    let options = &session.options;
+    let mut options = warpc_sass::Options {
+        architecture: options.arch_number(),
+        optimize: options.opt_level > 0,
+        max_registers: options.max_registers,
+        safe: options.debug.safe_schedule,
+        verify: options.debug.verify_each,
+        keep_mir: form == Form::Mir,
+        ..warpc_sass::Options::default()
+    };
+    options.tuning.registers = std::env::var("WARPC_REGS").ok().and_then(|text| text.parse().ok());
+    options.tuning.constant_operands = std::env::var("WARPC_CONST").is_ok();
+    warpc_ptx::expand_for_target(&mut module, options.architecture as u16);
+    warpc_sass::legalize(&mut module);
+    let output = warpc_sass::compile(&module, &options)?;
+    let bytes = match form {
+        Form::Cubin => output.cubin.write().map_err(Diagnostic::error)?,
+        Form::Mir => output.mir.into_bytes(),
+        Form::Sass => warpc_sass_isa::text::disassemble(&output.cubin).into_bytes(),
+    };
+    Ok(Compiled { bytes, resource_usage: output.usage.iter().map(|usage| describe(&module, usage)).collect() })
+}
+
+/// How many spilled values the report lists for one kernel.
+const LISTED_SPILLS: usize = 20;
+
+fn describe(module: &Module, usage: &Usage) -> String {
+    let Usage { kernel, registers, barriers, shared_bytes, constant_bytes, stack_bytes, .. } = usage;
+    let mut text = format!(
+        "{kernel}: {registers} registers, {barriers} barriers, {shared_bytes} bytes shared memory, \
+         {constant_bytes} bytes constant memory, {stack_bytes} bytes stack, {} bytes spill stores, {} bytes spill loads\n",
+        usage.spill_store_bytes, usage.spill_load_bytes,
+    );
+    for spill in usage.spills.iter().take(LISTED_SPILLS) {
+        let file = module.files.get(usize::from(spill.loc.file)).filter(|_| !spill.loc.is_none());
+        let place = file.map_or(String::new(), |file| format!(" computed at {file}:{}", spill.loc.line));
+        let cause = if spill.crosses_call { "lives across a call, and " } else { "" };
+        let (bytes, limit) = (spill.bytes, usage.register_limit);
+        text += &format!("  spilled {bytes} bytes{place}: the value {cause}does not fit in {limit} registers\n");
+    }
+    if usage.spills.len() > LISTED_SPILLS {
+        text += &format!("  and {} more\n", usage.spills.len() - LISTED_SPILLS);
+    }
+    text
 }

@@ -4,7 +4,7 @@
 //! at about the same time, and a forward data-flow analysis then finds who must wait.
 
 use super::{Mode, Shape};
-use crate::instruction::{Control, File, Instruction, Register};
+use crate::instruction::{Control, Instruction, Register};
 use crate::table::Opcode;
 use crate::timing;
 

@@ -1,0 +1,231 @@
+//! Gives each bundle of one register file a place, widest first and otherwise in order of appearance.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+use warpc_sass_isa::{File, Opcode, Unit};
+
+use super::Bundle;
+use super::ranges::{Ranges, numbered};
+use crate::mir::{Function, Inst, Reg};
+use crate::target::{CALLER_SAVED, STACK_POINTER};
+
+pub type Places = SecondaryMap<Reg, Option<u8>>;
+
+/// For how many slots a queued instruction may not have read its sources. Overwriting one then means waiting.
+const READ_DELAY: usize = 48;
+/// How often the bundles that found no place are moved to the front for another try.
+const RETRIES: usize = 3;
+const EVEN: u64 = 0x5555_5555_5555_5555;
+
+/// A set of registers. An aligned bundle never straddles two words.
+#[derive(Clone, Copy, Default)]
+struct Set([u64; 4]);
+
+impl Set {
+    fn below(count: u32) -> Set {
+        Set([0, 64, 128, 192].map(|first| u64::MAX.unbounded_shr(64 - count.saturating_sub(first).min(64))))
+    }
+
+    fn map(self, other: Set, combine: impl Fn(u64, u64) -> u64) -> Set {
+        Set([0, 1, 2, 3].map(|word| combine(self.0[word], other.0[word])))
+    }
+
+    fn union_of(sets: &[Set]) -> Set {
+        sets.iter().fold(Set::default(), |all, &set| all.map(set, |a, b| a | b))
+    }
+
+    /// Without the places that would put lane `lane` on a register in `taken`.
+    fn avoiding(self, taken: Set, lane: usize) -> Set {
+        self.map(taken, |free, taken| free & !(taken >> lane))
+    }
+
+    /// The part that is also in `preferred`, unless that is empty.
+    fn preferring(self, preferred: Set) -> Set {
+        Some(self.map(preferred, |a, b| a & b)).filter(|set| set.first().is_some()).unwrap_or(self)
+    }
+
+    fn contains(self, index: u8) -> bool {
+        self.0[usize::from(index / 64)] >> (index % 64) & 1 == 1
+    }
+
+    fn insert(&mut self, index: u8) {
+        self.0[usize::from(index / 64)] |= 1 << (index % 64);
+    }
+
+    fn first(self) -> Option<u8> {
+        (0..4).find(|&word| self.0[word] != 0).map(|word| (64 * word as u32 + self.0[word].trailing_zeros()) as u8)
+    }
+}
+
+/// What a register would like.
+#[derive(Clone, Default)]
+struct Wishes {
+    /// The registers that it is copied to or from.
+    partners: SmallVec<[Reg; 2]>,
+    /// The registers that are fetched together with it, and the cost of sharing a bank with each.
+    rivals: Vec<(Reg, f32)>,
+    /// The slots in which queued instructions read it.
+    late_reads: SmallVec<[u32; 2]>,
+}
+
+pub struct Assigner<'a> {
+    bundles: &'a [Bundle],
+    ranges: &'a Ranges,
+    file: File,
+    order: Vec<usize>,
+    wishes: SecondaryMap<Reg, Wishes>,
+    /// For each slot, the registers that hold a value, and those that may not have been read yet.
+    busy: Vec<Set>,
+    cooling: Vec<Set>,
+}
+
+impl<'a> Assigner<'a> {
+    pub fn new(function: &Function, bundles: &'a [Bundle], ranges: &'a Ranges, file: File) -> Assigner<'a> {
+        let rank = |index: usize| {
+            let bundle = &bundles[index];
+            let start = bundle
+                .regs
+                .iter()
+                .filter_map(|&reg| ranges.of[reg].iter().next())
+                .map(|stretch| stretch.start)
+                .min()?;
+            let is_free_to_choose = !bundle.regs.iter().any(|&reg| ranges.crosses_call(reg));
+            Some((bundle.fixed.is_none(), std::cmp::Reverse(bundle.regs.len()), is_free_to_choose, start, index))
+        };
+        let mut order: Vec<_> =
+            (0..bundles.len()).filter(|&index| bundles[index].file == file).filter_map(rank).collect();
+        order.sort_unstable();
+        let order = order.into_iter().map(|rank| rank.4).collect();
+        let wishes = if file == File::General { find_wishes(function) } else { SecondaryMap::new() };
+        Assigner { bundles, ranges, file, order, wishes, busy: Vec::new(), cooling: Vec::new() }
+    }
+
+    /// Uses the first of `counts` registers that suffices. Otherwise gives the bundles that found no place.
+    pub fn run(mut self, counts: &[u32], places: &mut Places) -> Result<(), Vec<usize>> {
+        let demand = super::spill::demand(self.bundles, self.ranges, self.file).into_iter().max().unwrap_or(0);
+        let mut failed = Vec::new();
+        for &count in counts.iter().filter(|&&count| count as i32 >= demand) {
+            for attempt in 0..=RETRIES + 1 {
+                // The second attempt packs as tightly as it can.
+                failed = self.attempt(count, attempt != 1 && attempt <= RETRIES, places);
+                if failed.is_empty() {
+                    return Ok(());
+                }
+                if attempt > 0 {
+                    self.order.sort_by_key(|index| {
+                        (self.bundles[*index].fixed.is_none(), failed.binary_search(index).is_err())
+                    });
+                }
+            }
+        }
+        Err(failed)
+    }
+
+    fn attempt(&mut self, count: u32, is_choosy: bool, places: &mut Places) -> Vec<usize> {
+        self.busy = vec![Set::default(); self.ranges.slots];
+        self.cooling = vec![Set::default(); if is_choosy { self.ranges.slots } else { 0 }];
+        let mut usable = Set::below(count);
+        let mut clobbered = usable;
+        if self.file == File::General {
+            usable.0[0] &= !(1 << STACK_POINTER.index);
+            clobbered = Set([CALLER_SAVED, 0, 0, 0]);
+        }
+        self.ranges.calls.iter().for_each(|&slot| self.busy[slot] = clobbered);
+        self.order.iter().flat_map(|&index| self.bundles[index].regs.iter()).for_each(|&reg| places[reg] = None);
+        let mut failed = Vec::new();
+        for position in 0..self.order.len() {
+            let bundle = &self.bundles[self.order[position]];
+            match bundle.fixed.or_else(|| self.choose(bundle, usable, is_choosy, places)) {
+                Some(first) => self.occupy(bundle, first, places),
+                None => failed.push(self.order[position]),
+            }
+        }
+        failed.sort_unstable();
+        failed
+    }
+
+    fn choose(&self, bundle: &Bundle, usable: Set, is_choosy: bool, places: &Places) -> Option<u8> {
+        let aligned = [u64::MAX, EVEN, 0, 0x1111_1111_1111_1111][bundle.regs.len() - 1];
+        let mut free = Set([aligned; 4]);
+        for (lane, &reg) in bundle.regs.iter().enumerate() {
+            free = free.avoiding(usable.map(usable, |usable, _| !usable), lane);
+            for stretch in self.ranges.of[reg].iter() {
+                free = free.avoiding(Set::union_of(&self.busy[stretch]), lane);
+            }
+        }
+        for (lane, &reg) in (0..).zip(bundle.regs.iter()) {
+            let mut partners =
+                self.wishes[reg].partners.iter().filter_map(|&partner| places[partner]?.checked_sub(lane));
+            if let Some(first) = partners.find(|&first| free.contains(first)) {
+                return Some(first);
+            }
+        }
+        if !is_choosy {
+            return free.first();
+        }
+        if let [reg] = bundle.regs[..] {
+            let rivals = self.wishes[reg].rivals.iter().filter_map(|&(rival, cost)| Some((places[rival]?, cost)));
+            let even_excess: f32 = rivals.map(|(place, cost)| if place % 2 == 0 { cost } else { -cost }).sum();
+            if even_excess != 0.0 {
+                free = free.preferring(Set([if even_excess > 0.0 { !EVEN } else { EVEN }; 4]));
+            }
+        }
+        let mut calm = free;
+        for (lane, &reg) in bundle.regs.iter().enumerate() {
+            for stretch in self.ranges.of[reg].iter() {
+                calm = calm.avoiding(self.cooling[stretch.start], lane);
+            }
+            for &slot in &self.wishes[reg].late_reads {
+                calm = calm.avoiding(Set::union_of(&self.busy[self.delay_after(slot)]), lane);
+            }
+        }
+        free.preferring(calm).first()
+    }
+
+    fn delay_after(&self, slot: u32) -> std::ops::Range<usize> {
+        slot as usize + 2..(slot as usize + READ_DELAY).min(self.ranges.slots)
+    }
+
+    fn occupy(&mut self, bundle: &Bundle, first: u8, places: &mut Places) {
+        for (lane, &reg) in (0..).zip(bundle.regs.iter()) {
+            let place = first + lane;
+            places[reg] = Some(place);
+            for stretch in self.ranges.of[reg].iter() {
+                self.busy[stretch].iter_mut().for_each(|set| set.insert(place));
+            }
+            for &slot in &self.wishes[reg].late_reads {
+                let delay = self.delay_after(slot);
+                self.cooling.get_mut(delay).unwrap_or_default().iter_mut().for_each(|set| set.insert(place));
+            }
+        }
+    }
+}
+
+fn find_wishes(function: &Function) -> SecondaryMap<Reg, Wishes> {
+    let mut wishes = SecondaryMap::<Reg, Wishes>::with_capacity(function.regs.len());
+    let mut previous: Option<&Inst> = None;
+    for (slot, frequency, inst) in numbered(function) {
+        let Some(op) = inst.op() else { continue };
+        if let (Opcode::Mov, Some(to), Some(from)) = (op.opcode, inst.defs().next(), inst.uses().next()) {
+            wishes[to].partners.push(from);
+            wishes[from].partners.push(to);
+        } else if op.unit().has_variable_latency() {
+            inst.uses().for_each(|reg| wishes[reg].late_reads.push(slot));
+        } else if matches!(op.unit(), Unit::Float | Unit::Alu | Unit::Multiply) && inst.sources.len() >= 3 {
+            // What the previous instruction read in the same place comes from the operand cache.
+            let is_cached =
+                |index: usize| previous.and_then(|previous| previous.sources.get(index)) == inst.sources.get(index);
+            let fetched: SmallVec<[Reg; 3]> =
+                (0..3).filter(|&index| !is_cached(index)).filter_map(|index| inst.sources[index].reg()).collect();
+            // Only single precision issues often enough for two fetches from one bank to matter.
+            if fetched.len() == 3 || op.unit() == Unit::Float {
+                for (&a, &b) in fetched.iter().flat_map(|a| fetched.iter().map(move |b| (a, b))).filter(|(a, b)| a != b)
+                {
+                    wishes[a].rivals.push((b, frequency));
+                }
+            }
+        }
+        previous = Some(inst);
+    }
+    wishes
+}

@@ -1,0 +1,123 @@
+//! Turns block parameters, calling conventions and guarded updates into copies.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::smallvec;
+use warpc_sass_isa::File;
+
+use crate::mir::{Action, Block, Edge, Function, Inst, Operand, Reg, Tuple};
+use crate::target::{CALL_TARGET, FIRST_ARGUMENT, RETURN_ADDRESS};
+
+/// The registers that must be in one particular place.
+pub type Fixed = SecondaryMap<Reg, Option<u8>>;
+
+const COLLECTIVE_RESULT: u8 = 2;
+const COLLECTIVE_MASK: u8 = 7;
+
+pub fn lower(function: &mut Function) -> Fixed {
+    let mut lowering = Lowering { function, fixed: Fixed::new() };
+    let mut layout = Vec::new();
+    for id in lowering.function.layout.clone() {
+        let mut insts = Vec::with_capacity(lowering.function.blocks[id].insts.len() + 1);
+        for inst in std::mem::take(&mut lowering.function.blocks[id].insts) {
+            lowering.lower_inst(inst, &mut insts);
+        }
+        layout.push(id);
+        let blocks = &mut lowering.function.blocks;
+        for index in 0..blocks[id].edges.len() {
+            let (args, target) = (std::mem::take(&mut blocks[id].edges[index].args), blocks[id].edges[index].block);
+            if args.is_empty() {
+                continue;
+            }
+            let params: Vec<Operand> = blocks[target].params.iter().map(|&param| param.into()).collect();
+            let copy = Inst::new(Action::Copy, &params, &args);
+            if blocks[id].edges.len() == 1 {
+                insts.push(copy);
+                continue;
+            }
+            let frequency = blocks[id].frequency.min(blocks[target].frequency);
+            let edges = smallvec![Edge { block: target, args: Vec::new(), breaks: 0 }];
+            let between = blocks.push(Block { insts: vec![copy], edges, frequency, ..Block::default() });
+            blocks[id].edges[index].block = between;
+            layout.push(between);
+        }
+        blocks[id].insts = insts;
+    }
+    lowering.function.blocks.values_mut().for_each(|block| block.params.clear());
+    lowering.function.layout = layout;
+    lowering.fixed
+}
+
+struct Lowering<'a> {
+    function: &'a mut Function,
+    fixed: Fixed,
+}
+
+impl Lowering<'_> {
+    fn lower_inst(&mut self, mut inst: Inst, out: &mut Vec<Inst>) {
+        if let Some(old) = inst.otherwise {
+            let new: Tuple = inst.defs().collect();
+            let operands = |tuple: Tuple| tuple.iter().map(|&reg| reg.into()).collect::<Vec<Operand>>();
+            out.push(Inst::new(Action::Copy, &operands(new), &operands(old)));
+            // If the old value is also a source, its copy serves, and the two need not be live together.
+            for source in inst.sources.iter_mut().filter(|source| source.regs() == &old[..]) {
+                source.kind = Operand::from(new).kind;
+            }
+            inst.otherwise = Some(new);
+        }
+        let (mut before, mut after) = (Inst::new(Action::Copy, &[], &[]), Inst::new(Action::Copy, &[], &[]));
+        let (action, count) = (inst.action, inst.sources.len());
+        for (index, source) in inst.sources.iter_mut().enumerate() {
+            let place = match action {
+                Action::Call(_) if index == 0 => Some(CALL_TARGET).filter(|_| *source != Operand::ZERO),
+                Action::Return if index == 0 => Some(RETURN_ADDRESS),
+                Action::Call(_) | Action::Return => Some(FIRST_ARGUMENT + index as u8 - 1),
+                Action::Collective(_) if index == count - 1 => Some(COLLECTIVE_MASK),
+                Action::Collective(op) => op.row().sources[index].file(false).map(|_| FIRST_ARGUMENT + index as u8),
+                _ => None,
+            };
+            if let Some(place) = place {
+                let words = words_of(*source);
+                *source = self.pinned(&words, place);
+                before.results.extend(words_of(*source));
+                before.sources.extend(words);
+            }
+        }
+        for (index, result) in inst.results.iter_mut().enumerate() {
+            let place = match action {
+                Action::Enter if index == 0 => RETURN_ADDRESS,
+                Action::Enter => FIRST_ARGUMENT + index as u8 - 1,
+                Action::Call(_) => FIRST_ARGUMENT + index as u8,
+                Action::Collective(_) => COLLECTIVE_RESULT,
+                _ => break,
+            };
+            let words = words_of(*result);
+            *result = self.pinned(&words, place);
+            after.sources.extend(words_of(*result));
+            after.results.extend(words);
+        }
+        out.extend(Some(before).filter(|copy| !copy.results.is_empty()));
+        out.push(inst);
+        out.extend(Some(after).filter(|copy| !copy.results.is_empty()));
+    }
+
+    /// New registers like `words`, fixed at `place` and onwards.
+    fn pinned(&mut self, words: &[Operand], place: u8) -> Operand {
+        let pin = |(word, place): (&Operand, u8)| {
+            let reg = match word.reg() {
+                Some(reg) => self.function.twin(reg),
+                None if word.plain() == Operand::TRUE => self.function.new_reg(File::Predicate, warpc_ir::Loc::NONE),
+                None => self.function.new_reg(File::General, warpc_ir::Loc::NONE),
+            };
+            self.fixed[reg] = Some(place);
+            reg
+        };
+        words.iter().zip(place..).map(pin).collect::<Tuple>().into()
+    }
+}
+
+fn words_of(operand: Operand) -> Vec<Operand> {
+    match operand.regs() {
+        [] | [_] => vec![operand],
+        regs => regs.iter().map(|&reg| reg.into()).collect(),
+    }
+}

@@ -1,0 +1,242 @@
+//! Brings the lanes of a warp back together after they part, and tells where they are certainly together.
+//!
+//! Lanes meet as early as they can: at each block where paths join, and after each loop. The *region* of such a block
+//! is everything between its dominator and itself. If lanes can part there, they sign up for a barrier (`BSSY`) on
+//! entering the region, wait for it (`BSYNC`) at the block, and withdraw (`BREAK`) if they leave by another way.
+//!
+//! Barriers only make code fast. Operations that need the warp together get a `WARPSYNC` unless it certainly is.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+use warpc_ir::analysis::{Cfg, Divergence, DomTree, Loops};
+use warpc_ir::{self as ir, Block, Function, Intrinsic, Op, Ordering, Terminator};
+
+use super::only_leaves;
+use crate::target::{CONVERGENCE_BARRIERS, FIRST_PRESERVED_BARRIER};
+
+/// Lanes do not wait for each other before this many instructions if they meet right after them.
+const SHORT_BLOCK: usize = 16;
+
+#[derive(Clone, Default)]
+pub struct BlockPlan {
+    pub joins: Option<u8>,
+    pub forks: SmallVec<[(u8, Block); 1]>,
+    /// For each edge, the barriers to withdraw from.
+    pub breaks: [u16; 2],
+    pub yields: bool,
+    /// The barriers that lanes in the block have signed up for.
+    inside: u16,
+    /// No divergent branch decides whether the block runs.
+    is_common: bool,
+}
+
+/// What must precede an operation that exchanges values between lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WarpSync {
+    /// The whole warp is here.
+    Nothing,
+    /// The other lanes will come to this same instruction.
+    Wait,
+    /// They may come to another.
+    Collective,
+}
+
+pub struct Convergence {
+    pub blocks: SecondaryMap<Block, BlockPlan>,
+    /// Lanes that have passed a barrier are together. That fails once some can yield their turn to others.
+    barriers_are_reliable: bool,
+    /// The operations whose lanes may meet from different instructions.
+    scattered: Vec<Intrinsic>,
+    is_kernel: bool,
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    plan: Convergence,
+    /// The blocks at whose end lanes may part, and not yet meet again.
+    parts: SecondaryMap<Block, bool>,
+    /// The join whose region was last found to hold each block.
+    region_of: SecondaryMap<Block, Option<Block>>,
+    last_barrier: u8,
+}
+
+fn has(function: &Function, block: Block, test: impl Fn(Op) -> bool) -> bool {
+    function[block].insts.iter().any(|&inst| test(function[inst].op))
+}
+
+fn is_call(op: Op) -> bool {
+    matches!(op, Op::Call(_) | Op::CallIndirect)
+}
+
+/// Whether a loop around the operation may be waiting for another lane.
+fn may_poll(op: Op) -> bool {
+    match op {
+        Op::Load(access) => access.ordering != Ordering::Weak || !access.is_simple(),
+        Op::Atomic(..) | Op::Intrinsic(Intrinsic::NanoSleep) => true,
+        _ => is_call(op),
+    }
+}
+
+impl Convergence {
+    pub fn plan(function: &Function, cfg: &Cfg, dominators: &DomTree, loops: &Loops, divergence: &Divergence) -> Self {
+        let mut plan = Convergence {
+            blocks: SecondaryMap::new(),
+            barriers_are_reliable: function.is_kernel && !loops.has_irreducible_cycle(),
+            scattered: Vec::new(),
+            is_kernel: function.is_kernel,
+        };
+        let mut parts = SecondaryMap::new();
+        for &block in cfg.order() {
+            parts[block] = divergence.is_divergent_branch(block);
+            plan.blocks[block].is_common = divergence.is_converged(block);
+        }
+        plan.find_yields(function, cfg, loops);
+        plan.find_scattered(function, cfg, dominators, loops);
+        let mut planner = Planner { function, cfg, plan, parts, region_of: SecondaryMap::new(), last_barrier: 0 };
+        for &join in cfg.order().iter().filter(|_| !loops.has_irreducible_cycle()) {
+            let Some(mut fork) = dominators.parent(join) else { continue };
+            let is_loop_exit = loops.innermost(fork).is_some_and(|id| !loops.contains(id, join));
+            while let Some(id) = loops.innermost(fork).filter(|&id| !loops.contains(id, join)) {
+                fork = cfg.predecessors(loops[id].header)[0];
+            }
+            let is_header = loops.innermost(join).is_some_and(|id| loops[id].header == join);
+            let is_meeting = cfg.predecessors(join).len() > 1 || (is_loop_exit && !planner.soon_meets(join));
+            if is_meeting && !is_header && !only_leaves(function, join) {
+                planner.plan_region(fork, join);
+            }
+        }
+        planner.plan
+    }
+
+    fn find_yields(&mut self, function: &Function, cfg: &Cfg, loops: &Loops) {
+        let uses = function.use_counts();
+        for &block in cfg.order() {
+            // What is read but never looked at cannot end a loop.
+            let polls = function[block].insts.iter().map(|&inst| &function[inst]).any(|inst| {
+                may_poll(inst.op) && (inst.results.is_empty() || inst.results.iter().any(|&result| uses[result] > 0))
+            });
+            self.blocks[block].yields = polls && (loops.depth(block) > 0 || loops.has_irreducible_cycle());
+            // Lanes with different textures take turns.
+            let takes_turns = function[block].insts.iter().map(|&inst| &function[inst]).any(|inst| {
+                matches!(inst.op, Op::Intrinsic(intrinsic) if intrinsic.info().ptx.starts_with("tex"))
+                    && !function[function.entry()].params.contains(&inst.args[0])
+            });
+            self.barriers_are_reliable &= !self.blocks[block].yields && !takes_turns && !has(function, block, is_call);
+        }
+    }
+
+    /// Lanes that all run the same sequence of an operation's instructions meet at each of them in turn.
+    fn find_scattered(&mut self, function: &Function, cfg: &Cfg, dominators: &DomTree, loops: &Loops) {
+        let mut last_sites: Vec<(Intrinsic, Block)> = Vec::new();
+        let mut post_dominators = None;
+        for &block in cfg.order() {
+            for inst in function[block].insts.iter().map(|&inst| &function[inst]) {
+                let Op::Intrinsic(intrinsic) = inst.op else { continue };
+                if inst.op.convergence() != ir::Convergence::Masked {
+                    continue;
+                }
+                let is_whole_warp = inst.args.last().and_then(|&mask| function.as_const(mask)) == Some(u32::MAX.into());
+                let takes_turns = !is_whole_warp && intrinsic.info().ptx.starts_with("redux");
+                self.barriers_are_reliable &= self.blocks[block].is_common && !takes_turns;
+                if self.blocks[block].is_common {
+                    continue;
+                }
+                let Some((_, last)) = last_sites.iter_mut().find(|(known, _)| *known == intrinsic) else {
+                    last_sites.push((intrinsic, block));
+                    continue;
+                };
+                let post_dominators = post_dominators.get_or_insert_with(|| DomTree::post(function, cfg));
+                let is_sequence = dominators.dominates(*last, block)
+                    && post_dominators.dominates(block, *last)
+                    && loops.innermost(block) == loops.innermost(*last);
+                if !is_sequence && !self.scattered.contains(&intrinsic) {
+                    self.scattered.push(intrinsic);
+                }
+                *last = block;
+            }
+        }
+        // A callee may hold any of them.
+        if cfg.order().iter().any(|&block| !self.blocks[block].is_common && has(function, block, is_call)) {
+            self.scattered.extend(last_sites.iter().map(|(intrinsic, _)| intrinsic));
+        }
+    }
+
+    /// Whether all lanes of the warp that have not exited run the block together.
+    pub fn is_together(&self, block: Block) -> bool {
+        self.barriers_are_reliable && self.blocks[block].is_common && self.blocks[block].inside == 0
+    }
+
+    pub fn warp_sync(&self, block: Block, intrinsic: Intrinsic) -> WarpSync {
+        if self.is_together(block) {
+            WarpSync::Nothing
+        } else if !self.is_kernel || (!self.blocks[block].is_common && self.scattered.contains(&intrinsic)) {
+            WarpSync::Collective
+        } else {
+            WarpSync::Wait
+        }
+    }
+}
+
+impl Planner<'_> {
+    fn soon_meets(&self, block: Block) -> bool {
+        let data = &self.function[block];
+        let leads_to_join = matches!(&data.terminator, Terminator::Jump(edge)
+            if self.cfg.predecessors(edge.block).iter().filter(|&&from| self.cfg.position(from) < self.cfg.position(edge.block)).count() > 1);
+        leads_to_join && data.insts.len() <= SHORT_BLOCK && !has(self.function, block, Op::is_convergent)
+    }
+
+    /// The fork, then the blocks on the paths from it to the join.
+    fn region(&mut self, fork: Block, join: Block) -> Vec<Block> {
+        let mut region = vec![fork];
+        self.region_of[fork] = Some(join);
+        let mut pending = self.cfg.predecessors(join).to_vec();
+        while let Some(block) = pending.pop() {
+            if self.region_of[block].replace(join) != Some(join) {
+                region.push(block);
+                pending.extend(self.cfg.predecessors(block));
+            }
+        }
+        region
+    }
+
+    fn plan_region(&mut self, fork: Block, join: Block) {
+        let region = self.region(fork, join);
+        let (function, region_of) = (self.function, &self.region_of);
+        let stays = |block: Block| block == join || (block != fork && region_of[block] == Some(join));
+        let splits = |&block: &Block| self.parts[block] && self.cfg.successors(block).iter().all(|&next| stays(next));
+        let calls_anywhere = |&block: &Block| has(function, block, |op| op == Op::CallIndirect);
+        if !region.iter().any(splits) && !region[1..].iter().any(calls_anywhere) {
+            return;
+        }
+        let plans = &mut self.plan.blocks;
+        let mut taken = region.iter().fold(0, |taken, &block| {
+            plans[block].forks.iter().fold(taken | plans[block].inside, |taken, (barrier, _)| taken | 1 << barrier)
+        });
+        let preserved = u16::MAX << FIRST_PRESERVED_BARRIER;
+        if region[1..].iter().any(|&block| has(function, block, is_call)) {
+            taken |= !preserved;
+        } else if !function.is_kernel && taken | preserved != u16::MAX {
+            taken |= preserved;
+        }
+        // Taking barriers in turn keeps those of lanes on different paths apart.
+        let mut candidates = (1..=CONVERGENCE_BARRIERS).map(|step| (self.last_barrier + step) % CONVERGENCE_BARRIERS);
+        let Some(barrier) = candidates.find(|barrier| taken >> barrier & 1 == 0) else {
+            self.plan.barriers_are_reliable = false;
+            return;
+        };
+        self.last_barrier = barrier;
+        plans[fork].forks.push((barrier, join));
+        plans[join].joins = Some(barrier);
+        for &block in &region {
+            plans[block].inside |= u16::from(block != fork) << barrier;
+            self.parts[block] = false;
+            for (index, next) in function[block].terminator.successors().enumerate() {
+                if !stays(next) && !only_leaves(function, next) {
+                    plans[block].breaks[index] |= 1 << barrier;
+                    self.parts[block] = true;
+                }
+            }
+        }
+    }
+}

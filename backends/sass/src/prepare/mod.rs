@@ -1,0 +1,70 @@
+//! Decides, while the function is still IR, what its control flow will look like in machine code.
+
+mod convergence;
+mod predicate;
+mod shape;
+
+use cranelift_entity::SecondaryMap;
+use warpc_ir::analysis::{Aliases, Cfg, Divergence, DomTree, KnownBits, Loops};
+use warpc_ir::{Block, Function, Inst, Module, Terminator, Value};
+
+pub use convergence::{Convergence, WarpSync};
+
+/// A predicate, and the truth value that it must have.
+pub type Guard = (Value, bool);
+
+pub struct Prepared {
+    /// Each loop has a preheader and one latch, and a device function returns from one place.
+    pub function: Function,
+    /// The instructions that have been lifted out of a branch, and must not run unless it would have been taken.
+    pub guards: SecondaryMap<Inst, Option<Guard>>,
+    /// The order in memory, in which each block also follows its dominators.
+    pub order: Vec<Block>,
+    pub cfg: Cfg,
+    pub loops: Loops,
+    pub convergence: Convergence,
+    pub aliases: Aliases,
+    pub bits: KnownBits,
+}
+
+pub fn prepare(module: &Module, function: &Function, optimize: bool) -> Prepared {
+    let mut function = function.clone();
+    function.remove_unreachable_blocks();
+    let mut guards = SecondaryMap::new();
+    if optimize {
+        predicate::flatten_branches(&mut function, &mut guards);
+    }
+    shape::unify_returns(&mut function);
+    shape::simplify_loops(&mut function);
+    let cfg = Cfg::new(&function);
+    let dominators = DomTree::new(&cfg);
+    let loops = Loops::new(&cfg, &dominators);
+    let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &Divergence::new(&function));
+    Prepared {
+        order: shape::order(&cfg, &loops),
+        aliases: Aliases::new(module, &function, &cfg),
+        bits: KnownBits::new(module, &function, &cfg),
+        function,
+        guards,
+        cfg,
+        loops,
+        convergence,
+    }
+}
+
+impl Prepared {
+    /// The block from which the innermost loop around `block` is entered.
+    pub fn preheader(&self, block: Block) -> Option<Block> {
+        self.loops.innermost(block).map(|id| self.cfg.predecessors(self.loops[id].header)[0])
+    }
+}
+
+/// Whether lanes that reach the block do nothing but leave.
+pub fn only_leaves(function: &Function, block: Block) -> bool {
+    let leaves = match function[block].terminator {
+        Terminator::Return(_) => function.is_kernel,
+        Terminator::Exit | Terminator::Trap | Terminator::Unreachable => true,
+        Terminator::Jump(_) | Terminator::Branch(..) => false,
+    };
+    leaves && function[block].insts.is_empty()
+}

@@ -1,0 +1,153 @@
+//! Replaces short branches by guarded instructions.
+//!
+//! Both arms join the block that branched. Their pure instructions simply run, those that touch memory get a guard,
+//! and the values that the arms passed on become selections. The larger block can then overlap its loads.
+
+use cranelift_entity::SecondaryMap;
+use warpc_ir::analysis::Cfg;
+use warpc_ir::{Block, Edge, Function, Inst, Intrinsic, Op, Ordering, Terminator, Type, Value, Values};
+
+use super::Guard;
+
+/// Roughly the instructions that a warp may as well issue, rather than branch and reconverge.
+const BUDGET: u32 = 14;
+/// Each load in an arm raises that by this much, since it can then overlap with those around the branch.
+const LOAD_BONUS: u32 = 6;
+const LARGEST_BUDGET: u32 = 40;
+
+struct Flattener<'a> {
+    function: &'a mut Function,
+    guards: &'a mut SecondaryMap<Inst, Option<Guard>>,
+    /// How many edges lead to each block.
+    entries: SecondaryMap<Block, u32>,
+}
+
+pub fn flatten_branches(function: &mut Function, guards: &mut SecondaryMap<Inst, Option<Guard>>) {
+    let cfg = Cfg::new(function);
+    let mut entries = SecondaryMap::new();
+    for &block in cfg.order() {
+        function[block].terminator.successors().for_each(|successor| entries[successor] += 1);
+    }
+    let mut flattener = Flattener { function, guards, entries };
+    // Inner branches go first. Blocks merge forwards, so that a long chain of them is not copied again and again.
+    for &block in cfg.order().iter().rev() {
+        flattener.flatten(block);
+    }
+    for &block in cfg.order() {
+        flattener.absorb_successors(block);
+    }
+    function.remove_unreachable_blocks();
+    function.resolve_aliases();
+}
+
+impl Flattener<'_> {
+    /// About how many instructions `inst` takes, or `None` if it cannot be taken out of its branch.
+    fn cost(&self, inst: Inst) -> Option<u32> {
+        let data = &self.function[inst];
+        let is_wide = data.results.first().is_some_and(|&result| self.function.ty(result).bits() == 64);
+        Some(match data.op {
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.ordering <= Ordering::Relaxed => 1,
+            Op::Intrinsic(
+                Intrinsic::CopyAsync4 | Intrinsic::CopyAsync8 | Intrinsic::CopyAsync16 | Intrinsic::CopyAsync16Bypass,
+            ) => 2,
+            op if !op.is_speculatable() => return None,
+            Op::Bitcast | Op::Trunc | Op::Pack | Op::Extend(_) | Op::FNeg | Op::FAbs | Op::GlobalAddr(_) => 0,
+            Op::ToGeneric(_) | Op::FromGeneric(_) | Op::SlotAddr(_) => 0,
+            Op::PtrAdd if self.function.is_literal(data.args[1]) => 0,
+            Op::PtrAdd | Op::Shl => 1,
+            Op::Intrinsic(Intrinsic::RcpHigh | Intrinsic::RsqrtHigh) => return None,
+            Op::Intrinsic(_) | Op::FConvert(_) | Op::FloatToInt(..) | Op::IntToFloat(..) | Op::FRound(_) => 4,
+            _ => 1 + u32::from(is_wide),
+        })
+    }
+
+    /// The short chain of blocks that only this edge leads to, and the edge that leaves it.
+    fn arm(&self, edge: &Edge) -> (Vec<Block>, Edge) {
+        let (mut blocks, mut edge) = (Vec::new(), edge);
+        while self.entries[edge.block] == 1 && blocks.len() <= BUDGET as usize {
+            let Terminator::Jump(next) = &self.function[edge.block].terminator else { break };
+            blocks.push(edge.block);
+            edge = next;
+        }
+        (blocks, edge.clone())
+    }
+
+    fn is_worthwhile(&self, blocks: impl Iterator<Item = Block>) -> bool {
+        let (mut cost, mut budget) = (0, BUDGET);
+        for inst in blocks.flat_map(|block| &self.function[block].insts) {
+            match self.cost(*inst) {
+                Some(more) if cost + more <= LARGEST_BUDGET => cost += more,
+                _ => return false,
+            }
+            budget += if matches!(self.function[*inst].op, Op::Load(_)) { LOAD_BONUS } else { 0 };
+        }
+        cost <= budget
+    }
+
+    fn append(&mut self, block: Block, op: Op, args: &[Value], ty: Type) -> Value {
+        let inst = self.function.new_inst(op, args, &[ty], self.function[block].loc);
+        self.function[block].insts.push(inst);
+        self.function[inst].results[0]
+    }
+
+    fn holds(&mut self, block: Block, (condition, wanted): Guard) -> Value {
+        let yes = self.function.constant(Type::I1, 1);
+        if wanted { condition } else { self.append(block, Op::Xor, &[condition, yes], Type::I1) }
+    }
+
+    /// Takes the instructions of the block that an edge leads to, and gives its terminator.
+    fn take(&mut self, edge: &Edge) -> (Vec<Inst>, Terminator) {
+        let taken = std::mem::take(&mut self.function[edge.block]);
+        for (&param, &arg) in taken.params.iter().zip(&edge.args) {
+            self.function.replace(param, arg);
+        }
+        (taken.insts, taken.terminator)
+    }
+
+    fn flatten(&mut self, block: Block) {
+        let Terminator::Branch(condition, edges) = self.function[block].terminator.clone() else { return };
+        let arms = [self.arm(&edges[0]), self.arm(&edges[1])];
+        let join = arms[0].1.block;
+        if join != arms[1].1.block || !self.is_worthwhile(arms.iter().flat_map(|(blocks, _)| blocks).copied()) {
+            return;
+        }
+        for ((blocks, _), (edge, wanted)) in arms.iter().zip(edges.into_iter().zip([true, false])) {
+            let mut way_in = Terminator::Jump(edge);
+            for _ in blocks {
+                let insts;
+                (insts, way_in) = self.take(&way_in.edges()[0].clone());
+                insts.into_iter().for_each(|inst| self.lift(block, inst, (condition, wanted)));
+            }
+        }
+        let mut args = Values::new();
+        for (&a, &b) in arms[0].1.args.iter().zip(&arms[1].1.args) {
+            let (a, b) = (self.function.resolve(a), self.function.resolve(b));
+            args.push(if a == b { a } else { self.append(block, Op::Select, &[condition, a, b], self.function.ty(a)) });
+        }
+        self.function[block].terminator = Terminator::Jump(Edge::new(join, &args));
+        self.entries[join] -= 1;
+    }
+
+    fn lift(&mut self, block: Block, inst: Inst, outer: Guard) {
+        if !self.function[inst].op.is_speculatable() {
+            self.guards[inst] = Some(match self.guards[inst] {
+                None => outer,
+                Some(inner) => {
+                    let both = [self.holds(block, outer), self.holds(block, inner)];
+                    (self.append(block, Op::And, &both, Type::I1), true)
+                }
+            });
+        }
+        self.function[block].insts.push(inst);
+    }
+
+    fn absorb_successors(&mut self, block: Block) {
+        while let Terminator::Jump(edge) = self.function[block].terminator.clone()
+            && self.entries[edge.block] == 1
+        {
+            let (insts, terminator) = self.take(&edge);
+            self.function[block].insts.extend(insts);
+            self.function[block].terminator = terminator;
+        }
+    }
+}

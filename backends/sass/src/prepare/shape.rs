@@ -1,0 +1,66 @@
+//! Gives lanes single places at which to meet, and orders the blocks.
+
+use cranelift_entity::SecondaryMap;
+use warpc_ir::analysis::{Cfg, DomTree, Loops};
+use warpc_ir::{Block, Edge, Function, Terminator, Type, Values};
+
+fn block_with_params(function: &mut Function, types: &[Type]) -> (Block, Values) {
+    let block = function.new_block();
+    function.layout.push(block);
+    (block, types.iter().map(|&ty| function.add_block_param(block, ty)).collect())
+}
+
+pub fn unify_returns(function: &mut Function) {
+    let is_return = |block: &Block| matches!(function[*block].terminator, Terminator::Return(_));
+    let returns: Vec<Block> = function.layout.iter().copied().filter(is_return).collect();
+    if function.is_kernel || returns.len() < 2 {
+        return;
+    }
+    let (last, params) = block_with_params(function, &function.returns.clone());
+    function[last].terminator = Terminator::Return(params);
+    for block in returns {
+        function[block].terminator = Terminator::Jump(Edge::new(last, function[block].terminator.operands()));
+    }
+}
+
+/// Leads the edges from `sources` to `target` through one new block.
+fn funnel(function: &mut Function, sources: &[Block], target: Block) {
+    let types: Vec<Type> = function[target].params.iter().map(|&param| function.ty(param)).collect();
+    let (block, params) = block_with_params(function, &types);
+    function[block].terminator = Terminator::Jump(Edge::new(target, &params));
+    for &source in sources {
+        for edge in function[source].terminator.edges_mut().iter_mut().filter(|edge| edge.block == target) {
+            edge.block = block;
+        }
+    }
+}
+
+/// Gives each loop one latch, and a preheader that leads nowhere else.
+pub fn simplify_loops(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg, &DomTree::new(&cfg));
+    for id in loops.inner_first() {
+        let (header, latches) = (loops[id].header, &loops[id].latches);
+        let entries: Vec<Block> =
+            cfg.predecessors(header).iter().copied().filter(|&from| !loops.contains(id, from)).collect();
+        if entries.len() > 1 || function[entries[0]].terminator.edges().len() > 1 {
+            funnel(function, &entries, header);
+        }
+        if latches.len() > 1 {
+            funnel(function, latches, header);
+        }
+    }
+}
+
+/// Reverse postorder, except that the blocks of each loop stay together.
+pub fn order(cfg: &Cfg, loops: &Loops) -> Vec<Block> {
+    let mut keys = SecondaryMap::<Block, Vec<u32>>::new();
+    for &block in cfg.order() {
+        keys[block] = loops.enclosing(block).map(|id| cfg.position(loops[id].header)).collect();
+        keys[block].reverse();
+        keys[block].push(cfg.position(block));
+    }
+    let mut order = cfg.order().to_vec();
+    order.sort_by(|&a, &b| keys[a].cmp(&keys[b]));
+    order
+}

@@ -1,0 +1,152 @@
+//! List scheduling within a register budget.
+//!
+//! A greedy scheduler can hoist so much that it cannot finish within its budget. This one always knows the pressure
+//! that finishing in the original order would meet, and moves an instruction up only if that still fits.
+
+use warpc_sass_isa::timing::PIPES;
+
+use super::graph::{Graph, Pressure};
+
+/// How far beyond the first unscheduled instruction the scheduler looks.
+const WINDOW: usize = 256;
+
+pub struct Schedule {
+    pub order: Vec<u32>,
+    /// For a warp that runs alone.
+    pub cycles: u32,
+    /// The most general registers in use.
+    pub peak: i16,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    /// After this instruction, if the unscheduled ones keep their order.
+    pressure: Pressure,
+    /// What scheduling it now would add to the pressure.
+    growth: Pressure,
+    /// Its unscheduled predecessors, or [`Slot::DONE`].
+    waiting: u32,
+    ready_at: u32,
+    height: u32,
+    pipe: u8,
+}
+
+impl Slot {
+    const DONE: u32 = u32::MAX;
+}
+
+struct Scheduler<'a> {
+    graph: &'a Graph,
+    budget: Pressure,
+    slots: Vec<Slot>,
+    /// For each dying value, how many of its users remain, and one more than the place in its list of the last.
+    users: Vec<(u32, u32)>,
+    /// The first unscheduled instruction.
+    first: usize,
+    live: Pressure,
+    now: u32,
+    pipes_free: [u32; PIPES],
+}
+
+pub fn schedule(graph: &Graph, budget: Pressure) -> Schedule {
+    let slots = graph.nodes.iter().zip(&graph.pressure).map(|(node, &pressure)| Slot {
+        pressure,
+        growth: node.defines,
+        waiting: node.predecessors,
+        ready_at: 0,
+        height: node.height,
+        pipe: node.pipe as u8,
+    });
+    let mut scheduler = Scheduler {
+        graph,
+        budget,
+        slots: slots.collect(),
+        users: graph.values.iter().map(|value| (value.users.len() as u32, value.users.len() as u32)).collect(),
+        first: 0,
+        live: graph.entry_pressure,
+        now: 0,
+        pipes_free: [0; PIPES],
+    };
+    for value in graph.values.iter().filter(|value| value.users.len() == 1) {
+        scheduler.slots[value.users[0] as usize].growth[value.class] -= 1;
+    }
+    let mut schedule = Schedule { order: Vec::with_capacity(graph.nodes.len()), cycles: 0, peak: scheduler.live[0] };
+    while scheduler.first < graph.nodes.len() {
+        let next = scheduler.choose();
+        scheduler.issue(next);
+        schedule.order.push(next as u32);
+        schedule.peak = schedule.peak.max(scheduler.live[0]);
+        let tail = if graph.nodes[next].successors.is_empty() { graph.nodes[next].height } else { 0 };
+        schedule.cycles = schedule.cycles.max(scheduler.now + tail);
+    }
+    schedule
+}
+
+impl Scheduler<'_> {
+    fn start(&self, slot: &Slot) -> u32 {
+        slot.ready_at.max(self.now).max(self.pipes_free[usize::from(slot.pipe)])
+    }
+
+    /// Of the instructions that can start soonest, the one with the longest way to go.
+    fn choose(&self) -> usize {
+        let rank = |slot: &Slot| u64::from(self.start(slot)) << 32 | u64::from(!slot.height);
+        let mut best = (rank(&self.slots[self.first]), self.first);
+        let mut highest = self.live;
+        for (index, slot) in self.slots.iter().enumerate().skip(self.first).take(WINDOW) {
+            if slot.waiting == Slot::DONE {
+                continue;
+            }
+            let fits =
+                |class: usize| slot.growth[class] <= 0 || highest[class] <= self.budget[class] - slot.growth[class];
+            if slot.waiting == 0 && fits(0) && fits(1) {
+                best = best.min((rank(slot), index));
+            }
+            highest = [highest[0].max(slot.pressure[0]), highest[1].max(slot.pressure[1])];
+        }
+        best.1
+    }
+
+    fn adjust(&mut self, from: usize, to: usize, class: usize, change: i16) {
+        for slot in &mut self.slots[from..to] {
+            slot.pressure[class] = slot.pressure[class].saturating_add(change);
+        }
+    }
+
+    fn issue(&mut self, index: usize) {
+        let (node, slot) = (&self.graph.nodes[index], self.slots[index]);
+        let cycle = self.start(&slot);
+        (self.now, self.pipes_free[node.pipe]) = (cycle + 1, cycle + node.busy);
+        self.slots[index].waiting = Slot::DONE;
+        for &(next, cycles) in &node.successors {
+            let next = &mut self.slots[next as usize];
+            (next.waiting, next.ready_at) = (next.waiting - 1, next.ready_at.max(cycle + cycles));
+        }
+        for class in 0..2 {
+            self.live[class] = self.live[class].saturating_add(slot.growth[class]);
+            if node.defines[class] > 0 {
+                self.adjust(self.first, index, class, node.defines[class]);
+            }
+        }
+        for &value in &node.uses {
+            self.release(value as usize, index);
+        }
+        while self.slots.get(self.first).is_some_and(|slot| slot.waiting == Slot::DONE) {
+            self.first += 1;
+        }
+    }
+
+    /// Notes that the instruction at `index` no longer needs a value.
+    fn release(&mut self, number: usize, index: usize) {
+        let value = &self.graph.values[number];
+        let (remaining, end) = (self.users[number].0 - 1, self.users[number].1 as usize);
+        let last = value.users[..end].iter().rposition(|&user| self.slots[user as usize].waiting != Slot::DONE);
+        self.users[number] = (remaining, last.map_or(0, |last| last as u32 + 1));
+        let last_user = last.map(|last| value.users[last] as usize);
+        if value.users[end - 1] as usize == index {
+            self.adjust(last_user.unwrap_or(self.first), index, value.class, -1);
+        }
+        if let (1, Some(user)) = (remaining, last_user) {
+            self.slots[user].growth[value.class] -= 1;
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Integer arithmetic.
+
+use warpc_ir::Sign::{Signed, Unsigned};
+use warpc_ir::{self as ir, InstData, IntCond, Sign, Type, Value};
+use warpc_sass_isa::{File, Opcode};
+
+use super::operands::{commute, complement, minus, signedness};
+use super::{Selector, Words, one};
+use crate::mir::Operand;
+
+/// A value in a sum, and whether it is subtracted.
+type Term = (Value, bool);
+
+fn terms(inst: &InstData, negated: bool) -> [Term; 2] {
+    [(inst.args[0], negated), (inst.args[1], negated != (inst.op == ir::Op::Sub))]
+}
+
+fn is_sum(inst: &&InstData) -> bool {
+    matches!(inst.op, ir::Op::Add | ir::Op::PtrAdd | ir::Op::Sub)
+}
+
+impl Selector<'_> {
+    pub(super) fn add(&mut self, inst: &InstData) -> Words {
+        let [a, b] = terms(inst, false);
+        if self.result_type(inst) == Type::I64 {
+            return match b {
+                (b, true) => self.subtract_pairs(self.words(a.0), self.words(b)),
+                (b, false) => self.add_wide(a.0, b),
+            };
+        }
+        for (term, other) in [(b, a), (a, b)] {
+            if let Some(sum) = self.fuse_into_sum(term, other) {
+                return one(sum);
+            }
+        }
+        for (term, other) in [(a, b), (b, a)] {
+            if let Some(inner) = self.absorbable(term.0).filter(is_sum) {
+                let [x, y] = terms(inner, term.1);
+                if let Some(sum) = self.sum(&[x, y, other].map(|term| self.term(term))) {
+                    return one(sum);
+                }
+            }
+        }
+        one(self.add_words(self.term(a), self.term(b)))
+    }
+
+    fn term(&self, (value, negated): Term) -> Operand {
+        if negated { minus(self.word(value)) } else { self.word(value) }
+    }
+
+    /// Adds up to three words in one instruction, if one can take them all.
+    fn sum(&mut self, terms: &[Operand]) -> Option<Operand> {
+        let number = terms.iter().filter_map(|term| term.as_number()).fold(0, u32::wrapping_add);
+        let mut terms: Vec<Operand> = terms.iter().copied().filter(|term| term.as_number().is_none()).collect();
+        terms.extend((number != 0).then_some(Operand::immediate(number)));
+        terms.sort_by_key(|term| !term.is_register());
+        match terms[..] {
+            [] => Some(Operand::ZERO),
+            [only] if !only.negate => Some(only),
+            [only] => Some(self.compute(Opcode::Iadd3, &[Operand::ZERO, only])),
+            _ if terms.iter().filter(|term| term.negate).count() > 1 => None,
+            [a, b] => Some(self.compute(Opcode::Iadd3, &[a, b])),
+            [a, c, b] if c.is_register() => Some(self.compute(Opcode::Iadd3, &[a, b, c])),
+            _ => None,
+        }
+    }
+
+    /// At most one of the words may be negated.
+    pub(super) fn add_words(&mut self, a: Operand, b: Operand) -> Operand {
+        self.sum(&[a, b]).unwrap_or_else(|| self.compute(Opcode::Iadd3, &commute(a, b)))
+    }
+
+    /// Does the multiplication or shift that makes `term` in the same instruction as the addition.
+    fn fuse_into_sum(&mut self, term: Term, other: Term) -> Option<Operand> {
+        let inner = self.absorbable(term.0)?;
+        let (addend, is_word) = (self.term(other), self.ir.ty(term.0) == Type::I32);
+        let [a, b] = [self.word(*inner.args.first()?), self.word(*inner.args.get(1)?)];
+        match (inner.op, b.as_number(), term.1) {
+            (ir::Op::Mul, Some(_), true) => Some(self.compute(Opcode::Imad, &[a, minus(b), addend])),
+            (ir::Op::Mul, _, false) => {
+                let [a, b] = commute(a, b);
+                Some(self.compute(Opcode::Imad, &[a, b, addend]))
+            }
+            (ir::Op::Shl, Some(1..32), negated) if !(negated && addend.negate) => {
+                Some(self.compute(Opcode::Lea, &[a.negated_if(negated), addend, b]))
+            }
+            (ir::Op::Shr(sign), Some(amount @ 1..32), false) if is_word && !addend.negate => {
+                let left = Operand::immediate(32 - amount);
+                Some(match sign {
+                    Signed => self.compute(Opcode::LeaHiSigned, &[a, addend, left]),
+                    Unsigned => self.compute(Opcode::LeaHi, &[a, addend, Operand::ZERO, left]),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a 64-bit value is its low word, extended in this way.
+    fn is_extension(&self, sign: Sign, value: Value) -> bool {
+        let limit = if sign == Signed { i32::MAX as u64 } else { u32::MAX.into() };
+        let is_small_negative = self.ir.as_signed(value).is_some_and(|number| i32::try_from(number).is_ok());
+        self.prepared.bits.max(self.ir, value) <= limit
+            || (sign == Signed && is_small_negative)
+            || self.producer(value).is_some_and(|inst| inst.op == ir::Op::Extend(sign))
+    }
+
+    /// The two 32-bit factors of a 64-bit value, if it has such.
+    fn wide_product(&self, inst: &InstData) -> Option<(Sign, [Operand; 2])> {
+        [Unsigned, Signed].into_iter().find_map(|sign| {
+            let factor = match inst.op {
+                ir::Op::Mul if self.is_extension(sign, inst.args[1]) => self.word(inst.args[1]),
+                ir::Op::Shl => Operand::number(1 << self.ir.as_const(inst.args[1]).filter(|&amount| amount < 31)?),
+                _ => return None,
+            };
+            self.is_extension(sign, inst.args[0]).then(|| (sign, commute(self.word(inst.args[0]), factor)))
+        })
+    }
+
+    fn multiply_wide(&mut self, sign: Sign, [a, b]: [Operand; 2], addend: Words) -> Words {
+        let addend = self.wide_source(addend);
+        self.compute_pair(Opcode::ImadWide.with(signedness(sign)), &[a, b, addend])
+    }
+
+    fn add_wide(&mut self, a: Value, b: Value) -> Words {
+        for (offset, base) in [(b, a), (a, b)] {
+            let Some(inner) = self.producer(offset) else { continue };
+            let is_here = self.def_blocks[offset] == Some(self.block);
+            // One instruction does what would take two, so this pays even if the product is needed anyway.
+            if let Some((sign, factors)) = self.wide_product(inner)
+                && (is_here || factors[1].as_number().is_some())
+            {
+                return self.multiply_wide(sign, factors, self.words(base));
+            }
+            let [base_low, base_high] = self.words(base);
+            let carry = |selector: &mut Self| (selector.fresh(File::General), selector.fresh(File::Predicate));
+            match (inner.op, inner.args.get(1).and_then(|&amount| self.ir.as_const(amount))) {
+                (ir::Op::Shl, Some(amount @ 1..32)) if is_here => {
+                    let ([low, high], amount) = (self.words(inner.args[0]), Operand::immediate(amount as u32));
+                    let (sum, carry) = carry(self);
+                    self.emit(Opcode::Lea, &[sum, carry], &[low, base_low, amount]);
+                    let high = self.register(high);
+                    return [sum, self.compute(Opcode::LeaHiX, &[low, base_high, high, amount, carry])];
+                }
+                (ir::Op::Extend(Signed), _) if self.words(offset)[1] != Operand::ZERO => {
+                    let ((sum, carry), low) = (carry(self), self.word(offset));
+                    self.emit(Opcode::Iadd3, &[sum, carry], &commute(low, base_low));
+                    return [sum, self.compute(Opcode::LeaHiSignedX, &[low, base_high, Operand::immediate(0), carry])];
+                }
+                _ => {}
+            }
+        }
+        self.add_pairs(self.words(a), self.words(b))
+    }
+
+    pub(super) fn add_pairs(&mut self, a: Words, b: Words) -> Words {
+        if a[0] == Operand::ZERO || b[0] == Operand::ZERO {
+            return [self.add_words(a[0], b[0]), self.add_words(a[1], b[1])];
+        }
+        let (low, carry) = self.add_with_carry(a[0], b[0], Operand::FALSE);
+        [low, self.add_with_carry(a[1], b[1], carry).0]
+    }
+
+    pub(super) fn subtract_pairs(&mut self, a: Words, b: Words) -> Words {
+        if b[0] == Operand::ZERO {
+            return [a[0], self.add_words(a[1], minus(b[1]))];
+        }
+        let (low, carry) = self.add_with_carry(a[0], minus(b[0]), Operand::FALSE);
+        [low, self.add_with_carry(a[1], complement(b[1]), carry).0]
+    }
+
+    /// A negated source means its negative without a carry, and its complement with one.
+    fn add_with_carry(&mut self, a: Operand, b: Operand, carry: Operand) -> (Operand, Operand) {
+        let ([a, b], results) = (commute(a, b), [self.fresh(File::General), self.fresh(File::Predicate)]);
+        match carry {
+            Operand::FALSE => self.emit(Opcode::Iadd3, &results, &[a, b]),
+            _ => self.emit(Opcode::Iadd3X, &results, &[a, b, Operand::ZERO, carry]),
+        }
+        (results[0], results[1])
+    }
+
+    pub(super) fn carry_chain(&mut self, inst: &InstData) {
+        let subtracts = inst.op == ir::Op::SubBorrow;
+        // Subtraction adds the complement, and its carry is the opposite of a borrow.
+        let mut carry = self.word(inst.args[2]).negated_if(subtracts);
+        let mut sum = [Operand::ZERO; 2];
+        for (index, (a, b)) in self.used_words(inst.args[0]).zip(self.used_words(inst.args[1])).enumerate() {
+            let [a, b] = commute(a, if subtracts { complement(b) } else { b });
+            let results = [self.fresh(File::General), self.fresh(File::Predicate)];
+            self.emit(Opcode::Iadd3X, &results, &[a, b, Operand::ZERO, carry]);
+            [sum[index], carry] = results;
+        }
+        self.define(inst.results[0], sum);
+        self.define(inst.results[1], one(carry.negated_if(subtracts)));
+    }
+
+    pub(super) fn multiply(&mut self, inst: &InstData) -> Words {
+        let [a, b] = [self.words(inst.args[0]), self.words(inst.args[1])];
+        if self.result_type(inst) != Type::I64 {
+            return one(self.compute(Opcode::Imad, &commute(a[0], b[0])));
+        }
+        if let Some((sign, factors)) = self.wide_product(inst) {
+            return self.multiply_wide(sign, factors, [Operand::ZERO; 2]);
+        }
+        let [low, mut high] = self.multiply_wide(Unsigned, commute(a[0], b[0]), [Operand::ZERO; 2]);
+        for [x, y] in [commute(a[1], b[0]), commute(a[0], b[1])] {
+            if x != Operand::ZERO && y != Operand::ZERO {
+                high = self.compute(Opcode::Imad, &[x, y, high]);
+            }
+        }
+        [low, high]
+    }
+
+    pub(super) fn multiply_high(&mut self, sign: Sign, inst: &InstData) -> Words {
+        let factors = commute(self.word(inst.args[0]), self.word(inst.args[1]));
+        one(self.compute(Opcode::ImadHi.with(signedness(sign)), &factors))
+    }
+
+    pub(super) fn extreme(&mut self, sign: Sign, inst: &InstData) -> Words {
+        let is_max = matches!(inst.op, ir::Op::Max(_));
+        if self.result_type(inst) == Type::I64 {
+            let [a, b] = [self.words(inst.args[0]), self.words(inst.args[1])];
+            let is_less = self.compare_pairs(IntCond::Slt.with_sign(sign), a, b, "AND", Operand::TRUE);
+            return self.choose_pair(is_less.negated_if(is_max), a, b);
+        }
+        let [a, b] = commute(self.extended(sign, inst.args[0]), self.extended(sign, inst.args[1]));
+        self.extensions[inst.results[0]] = Some(sign);
+        one(self.compute(Opcode::Vimnmx.with(signedness(sign)), &[a, b, Operand::TRUE.negated_if(is_max)]))
+    }
+
+    pub(super) fn absolute(&mut self, inst: &InstData) -> Words {
+        if self.result_type(inst) != Type::I64 {
+            let word = self.extended(Signed, inst.args[0]);
+            return one(self.compute(Opcode::Iabs, &[word]));
+        }
+        let words = self.words(inst.args[0]);
+        let negated = self.subtract_pairs([Operand::ZERO; 2], words);
+        let is_negative = self.test(Opcode::Isetp.with("LT"), &[words[1], Operand::ZERO]);
+        self.choose_pair(is_negative, negated, words)
+    }
+
+    pub(super) fn count_bits(&mut self, inst: &InstData) -> Words {
+        let word = self.word(inst.args[0]);
+        one(match inst.op {
+            ir::Op::Popc => self.compute(Opcode::Popc, &[word]),
+            ir::Op::Brev => self.compute(Opcode::Brev, &[word]),
+            _ => {
+                let highest = self.compute(Opcode::Flo.with("U32"), &[word]);
+                self.add_words(minus(highest), Operand::number(31))
+            }
+        })
+    }
+
+    pub(super) fn extend(&mut self, sign: Sign, inst: &InstData) -> Words {
+        let source = inst.args[0];
+        let low = match self.ir.ty(source) {
+            Type::I1 => {
+                let set = Operand::number(if sign == Signed { u32::MAX } else { 1 });
+                self.choose_word(self.word(source), set, Operand::ZERO)
+            }
+            _ => self.extended(sign, source),
+        };
+        self.extensions[inst.results[0]] = Some(sign);
+        if sign == Unsigned
+            || self.result_type(inst) != Type::I64
+            || self.prepared.bits.is_non_negative(self.ir, source)
+        {
+            return one(low);
+        }
+        [low, self.shift_right(Signed, low, Operand::number(31))]
+    }
+}

@@ -1,0 +1,340 @@
+//! Addresses, loads, stores, atomics and fences.
+
+use smallvec::{SmallVec, smallvec};
+use warpc_ir::{
+    self as ir, Access, AtomicOp, Cache, GlobalId, InstData, IntCond, Ordering, Scope, Sign, Slot, Space, Symbol, Type,
+    Value,
+};
+use warpc_sass_isa::cubin::{ADDRESS_BANK, PARAMETER_BANK, VARIABLE_BANK};
+use warpc_sass_isa::{File, Op, Opcode, Register};
+
+use super::operands::minus;
+use super::{Selector, Words, one};
+use crate::mir::{Effect, Kind, Operand};
+use crate::target::{self, launch};
+
+pub(super) const STACK: Operand = Operand::physical(target::STACK_POINTER);
+pub(super) const DESCRIPTOR: Operand = Operand::physical(target::DESCRIPTOR);
+/// Most instructions add a signed offset of this many bits to their address.
+pub(super) const OFFSET_BITS: u32 = 24;
+
+type Operands = SmallVec<[Operand; 4]>;
+
+fn window(offset: u16) -> Words {
+    [offset, offset + 4].map(|offset| Operand::constant(PARAMETER_BANK, offset))
+}
+
+fn size_name(bytes: u32, sign: Sign) -> &'static str {
+    match (bytes, sign) {
+        (1, Sign::Signed) => "S8",
+        (1, Sign::Unsigned) => "U8",
+        (2, Sign::Signed) => "S16",
+        (2, Sign::Unsigned) => "U16",
+        (8, _) => "64",
+        (16, _) => "128",
+        _ => "",
+    }
+}
+
+fn scope_name(scope: Scope) -> &'static str {
+    match scope {
+        Scope::Block => "STRONG.SM",
+        Scope::Device => "STRONG.GPU",
+        Scope::System => "STRONG.SYS",
+    }
+}
+
+/// How a global or generic access treats the caches.
+fn cache_name(access: Access) -> &'static str {
+    match (access.ordering, access.cache) {
+        (Ordering::Volatile, _) | (Ordering::Weak, Cache::Fresh | Cache::WriteThrough) => "STRONG.SYS",
+        (Ordering::Weak, Cache::ReadOnly) if access.space == Space::Global => "CONSTANT",
+        (Ordering::Weak, Cache::Global) => "STRONG.GPU",
+        (Ordering::Weak, Cache::Streaming) => "EF",
+        (Ordering::Weak, Cache::LastUse) => "LU",
+        (Ordering::Weak, _) => "",
+        _ => scope_name(access.scope),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn variable_address(&mut self, variable: GlobalId) -> Words {
+        match (self.module.globals[variable].space, self.shared_addresses) {
+            (Space::Shared, Some(addresses)) => one(Operand::number(addresses[&variable])),
+            (Space::Shared, None) => one(self.register(Operand::new(Kind::SharedAddress(variable)))),
+            (Space::Const, _) => one(Operand::number(self.symbols.place(Symbol::Global(variable)))),
+            _ => {
+                let offset = self.symbols.place(Symbol::Global(variable)) as u16;
+                [offset, offset + 4].map(|offset| Operand::constant(ADDRESS_BANK, offset))
+            }
+        }
+    }
+
+    pub(super) fn slot_address(&mut self, slot: Slot) -> Words {
+        let (offset, align) = (self.slots[slot], self.ir.slots[slot].align as u32);
+        let slack = align.saturating_sub(target::STACK_ALIGN);
+        let address = self.compute(Opcode::Iadd3, &[STACK, Operand::number(offset + slack)]);
+        one(if slack == 0 { address } else { self.and(address, Operand::number(align.wrapping_neg())) })
+    }
+
+    pub(super) fn generic_address(&mut self, space: Space, value: Value) -> Words {
+        let words = self.words(value);
+        match space {
+            Space::Shared => [words[0], self.special("SR_SWINHI")],
+            Space::Local => self.add_pairs(words, window(launch::LOCAL_WINDOW)),
+            Space::Const => self.add_pairs(words, window(launch::CONSTANT_WINDOW)),
+            _ => words,
+        }
+    }
+
+    pub(super) fn address_in_space(&mut self, space: Space, value: Value) -> Words {
+        let words = self.words(value);
+        match space {
+            Space::Shared => one(words[0]),
+            Space::Local => one(self.add_words(words[0], minus(window(launch::LOCAL_WINDOW)[0]))),
+            Space::Const => one(self.add_words(words[0], minus(window(launch::CONSTANT_WINDOW)[0]))),
+            _ => words,
+        }
+    }
+
+    pub(super) fn is_in_space(&mut self, space: Space, value: Value) -> Operand {
+        let address = self.registers_of(value);
+        // To the hardware, the constant bank is a piece of global memory.
+        let (cond, other) = match space {
+            Space::Shared => return self.test(Opcode::Qspc.with("S"), &[address]),
+            Space::Local => return self.test(Opcode::Qspc.with("L"), &[address]),
+            Space::Const => (IntCond::Ult, Operand::TRUE),
+            _ => (IntCond::Uge, self.test(Opcode::Qspc.with("G"), &[address])),
+        };
+        let offset = self.subtract_pairs(self.words(value), window(launch::CONSTANT_WINDOW));
+        self.compare_pairs(cond, offset, one(Operand::number(self.symbols.constant_bytes)), "AND", other)
+    }
+
+    fn known_offset(&self, value: Value) -> Option<i64> {
+        match self.ir.ty(value) {
+            Type::I64 => self.ir.as_signed(value),
+            _ => self.word(value).as_number().map(|number| (number as i32).into()),
+        }
+    }
+
+    /// A base in registers, and an offset that `fits`.
+    fn address_where(&mut self, mut base: Value, fits: impl Fn(i64) -> bool) -> [Operand; 2] {
+        let mut offset = 0i64;
+        let with = |base, offset: i64| [base, Operand::immediate(offset as u32)];
+        loop {
+            if let Some(total) =
+                self.known_offset(base).map(|known| known.wrapping_add(offset)).filter(|&total| fits(total))
+            {
+                return with(Operand::ZERO, total);
+            }
+            let Some(inst) = self.producer(base) else { break };
+            match inst.op {
+                ir::Op::SlotAddr(slot) if self.ir.slots[slot].align <= target::STACK_ALIGN.into() => {
+                    let total = offset + i64::from(self.slots[slot]);
+                    return if fits(total) { with(STACK, total) } else { with(self.registers_of(base), offset) };
+                }
+                ir::Op::Add | ir::Op::PtrAdd => {}
+                _ => break,
+            }
+            let peel = |(rest, term): (Value, Value)| {
+                self.known_offset(term)
+                    .map(|known| (rest, known.wrapping_add(offset)))
+                    .filter(|&(_, total)| fits(total))
+            };
+            let Some(peeled) = peel((inst.args[0], inst.args[1])).or(peel((inst.args[1], inst.args[0]))) else { break };
+            (base, offset) = peeled;
+        }
+        with(self.registers_of(base), offset)
+    }
+
+    /// A base in registers, and a signed offset of this many bits.
+    pub(super) fn address(&mut self, value: Value, bits: u32) -> [Operand; 2] {
+        self.address_where(value, |offset| (-1 << (bits - 1)..1 << (bits - 1)).contains(&offset))
+    }
+
+    /// The operands that name the memory of an access.
+    fn access_operands(&mut self, space: Space, address: Value) -> Operands {
+        let mut operands = Operands::from_slice(&self.address(address, OFFSET_BITS));
+        operands.extend(matches!(space, Space::Global | Space::Generic).then_some(DESCRIPTOR));
+        operands
+    }
+
+    fn effect_of(&self, access: Access, inst: &InstData) -> Effect {
+        match (inst.op, self.prepared.aliases.location(self.ir, inst)) {
+            _ if !access.is_simple() => Effect::Fence,
+            (ir::Op::Load(_), _) if access.cache == Cache::ReadOnly => Effect::None,
+            (ir::Op::Load(_), Some(location)) => Effect::Reads(Some(location)),
+            (_, Some(location)) => Effect::Writes(location),
+            _ => Effect::Fence,
+        }
+    }
+
+    pub(super) fn load(&mut self, access: Access, inst: &InstData) {
+        let ty = self.result_type(inst);
+        let bytes = ty.bytes() * inst.results.len() as u32;
+        let sign =
+            if inst.results.len() == 1 && self.wants_sign[inst.results[0]] { Sign::Signed } else { Sign::Unsigned };
+        let words = match access.space {
+            Space::Const | Space::Param => {
+                let bank = if access.space == Space::Const { VARIABLE_BANK } else { PARAMETER_BANK };
+                let [index, offset] = self.address_where(inst.args[0], |offset| (0..1 << 15).contains(&offset));
+                self.load_constant(bank, index, offset.as_number().unwrap_or(0) as u16, bytes, sign)
+            }
+            space => {
+                let op = match space {
+                    Space::Shared => Opcode::Lds.into(),
+                    Space::Local => Opcode::Ldl.into(),
+                    Space::Global => Opcode::Ldg.with(cache_name(access)),
+                    _ => Opcode::Ld.with(cache_name(access)),
+                };
+                let (result, address) =
+                    (self.fresh_tuple(bytes.div_ceil(4) as usize), self.access_operands(space, inst.args[0]));
+                self.emit_effect(op.with(size_name(bytes, sign)), &[result], &address, self.effect_of(access, inst));
+                self.acquire(access);
+                result.regs().iter().map(|&reg| reg.into()).collect()
+            }
+        };
+        for (offset, &value) in (0..).step_by(ty.bits() as usize).zip(&inst.results) {
+            let first = offset as usize / 32;
+            let low = self.shift_right(Sign::Unsigned, words[first], Operand::number(offset % 32));
+            self.define(value, [low, if ty.bits() == 64 { words[first + 1] } else { Operand::ZERO }]);
+        }
+        if inst.results.len() == 1 {
+            self.extensions[inst.results[0]] = Some(sign);
+        }
+    }
+
+    /// Whole words at a known place need no load: instructions can name them.
+    pub(super) fn load_constant(&mut self, bank: u8, index: Operand, offset: u16, bytes: u32, sign: Sign) -> Operands {
+        if index == Operand::ZERO && bytes >= 4 {
+            return (0..bytes as u16).step_by(4).map(|step| Operand::constant(bank, offset + step)).collect();
+        }
+        let mut words = smallvec![];
+        for step in (0..bytes as u16).step_by(8) {
+            let result = self.fresh_tuple(bytes.min(8).div_ceil(4) as usize);
+            let sources = [Operand::constant(bank, offset + step), index];
+            self.emit_effect(Opcode::Ldc.with(size_name(bytes.min(8), sign)), &[result], &sources, Effect::None);
+            words.extend(result.regs().iter().map(|&reg| Operand::from(reg)));
+        }
+        words
+    }
+
+    pub(super) fn store(&mut self, access: Access, inst: &InstData) {
+        let values = &inst.args[1..];
+        let each = self.ir.ty(values[0]).bytes();
+        let words: Operands = match values.len() {
+            2.. if each < 4 => values.chunks(4 / each as usize).map(|chunk| self.pack_narrow(chunk)).collect(),
+            _ => values.iter().flat_map(|&value| self.used_words(value)).collect(),
+        };
+        let op = match access.space {
+            Space::Shared => Opcode::Sts.into(),
+            Space::Local => Opcode::Stl.into(),
+            Space::Global => Opcode::Stg.with(cache_name(access)),
+            _ => Opcode::St.with(cache_name(access)),
+        };
+        let mut sources = self.access_operands(access.space, inst.args[0]);
+        sources.push(self.tuple(&words));
+        self.release(access);
+        let size = size_name(each * values.len() as u32, Sign::Unsigned);
+        self.emit_effect(op.with(size), &[], &sources, self.effect_of(access, inst));
+    }
+
+    pub(super) fn atomic(&mut self, op: AtomicOp, access: Access, inst: &InstData) {
+        let ty = self.result_type(inst);
+        let (name, is_signed) = match op {
+            AtomicOp::Add => ("ADD", false),
+            AtomicOp::And => ("AND", false),
+            AtomicOp::Or => ("OR", false),
+            AtomicOp::Xor => ("XOR", false),
+            AtomicOp::SMin | AtomicOp::UMin => ("MIN", op == AtomicOp::SMin),
+            AtomicOp::SMax | AtomicOp::UMax => ("MAX", op == AtomicOp::SMax),
+            AtomicOp::Inc => ("INC", false),
+            AtomicOp::Dec => ("DEC", false),
+            AtomicOp::Exchange => ("EXCH", false),
+            AtomicOp::CompareExchange => ("CAS", false),
+        };
+        let size = match (ty, is_signed) {
+            (Type::I32, true) => "S32",
+            (Type::I64, true) => "S64",
+            (Type::I64, false) => "64",
+            (Type::F16x2, _) => "F16x2.RN",
+            (Type::BF16x2, _) => "BF16x2.RN",
+            (Type::F64, _) => "F64.RN",
+            _ => "",
+        };
+        let swaps = op == AtomicOp::CompareExchange;
+        let is_unused = self.use_counts[inst.results[0]] == 0 && access.ordering == Ordering::Relaxed;
+        let opcode = match (access.space, ty.is_float()) {
+            (Space::Shared, _) if swaps => Opcode::AtomsCas,
+            (Space::Shared, _) => Opcode::Atoms,
+            (Space::Global, _) if swaps => Opcode::AtomgCas,
+            (Space::Global, false) if is_unused && op != AtomicOp::Exchange => Opcode::Redg,
+            (Space::Global, true) if is_unused => Opcode::RedgFloat,
+            (Space::Global, false) => Opcode::Atomg,
+            (Space::Global, true) => Opcode::AtomgFloat,
+            _ if swaps => Opcode::AtomCas,
+            (_, false) => Opcode::Atom,
+            (_, true) => Opcode::AtomFloat,
+        };
+        let mut sources = self.access_operands(access.space, inst.args[0]);
+        if opcode == Opcode::Atoms && is_unused && op == AtomicOp::Add && self.ir.as_const(inst.args[1]) == Some(1) {
+            // The lanes that name one address are counted, and then added at once.
+            sources.insert(1, Operand::physical(Register::zero(File::Uniform)));
+            return self.emit_effect(Opcode::AtomsCount, &[], &sources, Effect::Fence);
+        }
+        sources.truncate(if swaps { 2 } else { 3 });
+        match (opcode, &inst.args[1..]) {
+            (Opcode::AtomsCas, &[expected, new]) => sources.extend(self.adjacent(expected, new)),
+            (_, values) => values.iter().for_each(|&value| sources.push(self.registers_of(value))),
+        }
+        let result = self.fresh_tuple(ty.bytes() as usize / 4);
+        let results = [Operand::TRUE, result];
+        let machine_op = opcode.with(name).with(size).with_if(access.space != Space::Shared, scope_name(access.scope));
+        self.release(access);
+        self.emit_effect(machine_op, &results[2 - opcode.row().results.len()..], &sources, Effect::Fence);
+        self.acquire(access);
+        self.define(inst.results[0], super::operands::split(result));
+    }
+
+    /// Shared memory's compare-and-swap reads its two values as one tuple. Emission splits it again.
+    fn adjacent(&mut self, expected: Value, new: Value) -> [Operand; 1] {
+        let words: Operands = self.used_words(expected).chain(self.used_words(new)).collect();
+        [self.tuple(&words)]
+    }
+
+    fn memory_barrier(&mut self, strength: &str, scope: Scope) {
+        let reach = match scope {
+            Scope::Block => "CTA",
+            Scope::Device => "GPU",
+            Scope::System => "SYS",
+        };
+        let wider: &[Op] = if scope == Scope::Block { &[] } else { &[Opcode::Errbar.into(), Opcode::Cgaerrbar.into()] };
+        for &op in [Opcode::Membar.with(strength).with(reach)].iter().chain(wider) {
+            self.emit_effect(op, &[], &[], Effect::Wall);
+        }
+    }
+
+    /// What other blocks wrote may have stale copies in this multiprocessor's cache.
+    fn invalidate_cache(&mut self, scope: Scope) {
+        if scope != Scope::Block {
+            self.emit_effect(Opcode::CctlInvalidate, &[], &[], Effect::Wall);
+        }
+    }
+
+    fn release(&mut self, access: Access) {
+        if matches!(access.ordering, Ordering::Release | Ordering::AcqRel) {
+            self.memory_barrier("ALL", access.scope);
+        }
+    }
+
+    fn acquire(&mut self, access: Access) {
+        if matches!(access.ordering, Ordering::Acquire | Ordering::AcqRel) {
+            self.invalidate_cache(access.scope);
+        }
+    }
+
+    pub(super) fn fence(&mut self, ordering: Ordering, scope: Scope) {
+        self.memory_barrier(if ordering == Ordering::SeqCst { "SC" } else { "ALL" }, scope);
+        self.invalidate_cache(scope);
+    }
+}
