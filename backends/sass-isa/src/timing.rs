@@ -93,12 +93,15 @@ fn general_latency(writer: Port, reader: Port) -> u32 {
         (_, Tensor) => 7,
         (_, Double | HalfTensor) => 6,
         (_, Memory) => 5,
+        // Whatever computes addresses or passes through the crossbar reads its sources early.
+        (_, Shared) if !matches!(reader.opcode, Opcode::MatchAny | Opcode::MatchAll | Opcode::Redux) => 5,
         (Clock, _) => 6,
         (WideMultiply, Alu | Half) if writer.word == 0 && writer.opcode != Opcode::ImadHi => 3,
         (WideMultiply, WideMultiply) if !reader.is_addend && (writer.word > 0 || writer.opcode == Opcode::ImadHi) => 6,
         (Float | Multiply | WideMultiply, Float | Multiply | WideMultiply) => 4,
-        (Alu, Alu) | (Half, Half) => 4,
-        (Alu | Float | Multiply, Function | Constant | Shared | Branch | ToUniform) => 4,
+        (Alu, Alu) | (Half, Half | Function) => 4,
+        (_, Branch) if reader.opcode.row().name == "BAR" => 5,
+        (Alu | Float | Multiply, Function | Constant | Shared | Branch) | (Alu, ToUniform) => 4,
         _ => 5,
     };
     // The upper half of a wide addend is read two cycles late.
@@ -107,7 +110,9 @@ fn general_latency(writer: Port, reader: Port) -> u32 {
 
 fn predicate_latency(writer: Port, reader: Port) -> u32 {
     use Unit::*;
-    let is_arithmetic = matches!(reader.unit, Alu | Float | Multiply | WideMultiply) && !reader.is_guard;
+    let is_arithmetic = matches!(reader.unit, Alu | Float | Multiply | WideMultiply)
+        && !reader.is_guard
+        && reader.opcode != Opcode::Vote;
     match (writer.unit, reader.unit) {
         (Double, Double) if !reader.is_guard => 6,
         (Double, _) if is_arithmetic => 6,

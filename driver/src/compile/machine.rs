@@ -41,6 +41,7 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
     options.tuning.constant_operands = std::env::var("WARPC_CONST").is_ok();
     warpc_ptx::expand_for_target(&mut module, options.architecture as u16);
     warpc_sass::legalize(&mut module);
+    super::optimize::clean_up(session, &mut module)?;
     let output = warpc_sass::compile(&module, &options)?;
     let bytes = match form {
         Form::Cubin => output.cubin.write().map_err(Diagnostic::error)?,
