@@ -1,1 +1,3 @@
-//! Snapshots, conformance programs, fuzzing and benchmarks of warpc.
+//! What warpc's tests and fuzzer share. This crate is internal, and is not published.
+
+pub mod fuzz;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use smallvec::smallvec;
+
 use warpc_ir::analysis::Cfg;
 use warpc_ir::*;
 
@@ -222,14 +222,8 @@ impl Survey {
         let mut variables = SecondaryMap::<Slot, Vec<(i64, Variable)>>::new();
         Builder::rewrite(function, |b, inst| {
             let data = &b.function[inst];
-            let is_access = matches!(data.op, Op::Load(_) | Op::Store(_));
-            let (slot, offset) = self.places[*if is_access { data.args.first() } else { data.results.first() }?]?;
-            if layouts[slot].is_empty() {
-                return None;
-            }
-            if !is_access {
-                return Some(smallvec![b.function.undef(b.ty(data.results[0]))]);
-            }
+            let address = data.args.first().filter(|_| matches!(data.op, Op::Load(_) | Op::Store(_)))?;
+            let (slot, offset) = self.places[*address].filter(|&(slot, _)| !layouts[slot].is_empty())?;
             let data = data.clone();
             if variables[slot].is_empty() {
                 variables[slot] = layouts[slot].iter().map(|&(at, ty)| (at, b.declare(ty))).collect();
@@ -241,6 +235,10 @@ impl Survey {
             moves.for_each(|(at, value)| write(b, &variables[slot], at, value));
             Some(Values::new())
         });
+        let is_stale = |&result: &Value| self.places[result].is_some_and(|(slot, _)| !layouts[slot].is_empty());
+        for &block in &function.layout {
+            function.blocks[block].insts.retain(|&inst| !function.insts[inst].results.iter().any(is_stale));
+        }
         true
     }
 }

@@ -1,0 +1,109 @@
+//! Our PTX and our table of versions, set against ptxas.
+
+use std::path::Path;
+use std::process::Command;
+
+use libtest_mimic::Trial;
+use warpc_ptx::{Form, Requirement, TARGETS, Version};
+
+use crate::support::*;
+
+pub fn trials() -> Vec<Trial> {
+    let folders = [
+        "bench/plain",
+        "bench/full",
+        "conformance/c",
+        "conformance/cxx",
+        "conformance/simt",
+        "conformance/math",
+        "conformance/tensor",
+    ];
+    let sources = folders.into_iter().flat_map(|folder| files(folder, "cu")).collect();
+    let mut with_ptxas = for_each_file("ptxas", sources, |path| assembles(path, &[90]));
+    with_ptxas.extend(for_each_file("ptxas_all_targets", files("bench/full", "cu"), |path| assembles(path, &TARGETS)));
+    for (row, form) in warpc_ptx::forms().into_iter().enumerate() {
+        with_ptxas.push(Trial::test(format!("ptxas::version_table::{row}"), move || agrees_with_ptxas(&form)));
+    }
+    let mut trials = needing("ptxas", with_ptxas);
+    trials
+        .push(Trial::test("ptx::reader_follows_the_table", || warpc_ptx::forms().iter().try_for_each(reader_follows)));
+    trials.push(Trial::test("ptx::reference_is_current", reference_is_current));
+    trials
+}
+
+fn ptxas(text: &str, target: u16) -> Outcome {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("in.ptx"), text)?;
+    let arch = format!("-arch=sm_{}", target.max(75));
+    stdout_of(Command::new("ptxas").current_dir(folder.path()).args(["-O0", &arch, "in.ptx"])).map(drop)
+}
+
+fn assembles(path: &Path, targets: &[u16]) -> Outcome {
+    targets.iter().try_for_each(|&target| {
+        ptxas(
+            &stdout_of(warpc().arg(path).args(["-ptx", "-lineinfo", "-o", "-", &format!("-arch=compute_{target}")]))?,
+            target,
+        )
+    })
+}
+
+fn kernel_with(form: &Form, Requirement { version, target }: Requirement) -> String {
+    let registers = ".reg .pred p; .reg .b16 h; .reg .b32 r; .reg .b64 d;";
+    format!(
+        ".version {version}\n.target sm_{target}\n.address_size 64\n.visible .entry k() {{ {registers}\n{};\n}}\n",
+        form.example
+    )
+}
+
+/// The least pair that has the form, and the pairs just below it in version and in target, where those exist.
+fn boundaries(form: &Form) -> (Requirement, Vec<Requirement>) {
+    let Requirement { version, target } = form.requirement;
+    let least = Requirement { version: version.max(Version::of_target(target).unwrap()), target };
+    let older_version = Version::all().rfind(|&older| older < version && Some(older) >= Version::of_target(target));
+    let older_target = (0..target).rev().find(|&older| Version::of_target(older).is_some());
+    let below = [
+        older_version.map(|version| Requirement { version, target }),
+        older_target.map(|target| Requirement { version: Version::NEWEST, target }),
+    ];
+    (least, below.into_iter().flatten().collect())
+}
+
+fn agrees_with_ptxas(form: &Form) -> Outcome {
+    let (least, below) = boundaries(form);
+    ptxas(&kernel_with(form, least), least.target)
+        .map_err(|error| format!("{}: {}", form.example, error.message().unwrap_or_default()))?;
+    match below.into_iter().find(|&older| ptxas(&kernel_with(form, older), least.target).is_ok()) {
+        Some(older) => Err(format!("ptxas accepts `{}` already at {older:?}", form.example).into()),
+        None => Ok(()),
+    }
+}
+
+/// Our reader draws the same lines, and what it reads can be written for the oldest target or is refused by name.
+fn reader_follows(form: &Form) -> Outcome {
+    let (least, below) = boundaries(form);
+    let module = warpc_ptx::read("form.ptx", &kernel_with(form, least))
+        .map_err(|errors| format!("{}: {}", form.example, errors[0]))?;
+    for older in below {
+        let errors = warpc_ptx::read("form.ptx", &kernel_with(form, older))
+            .err()
+            .ok_or(format!("`{}` is read at {older:?}", form.example))?;
+        assert!(errors[0].message.contains(" needs "), "{}", errors[0]);
+    }
+    if let Err(error) = warpc_ptx::write(module, &warpc_ptx::Options { target: Some(75), ..Default::default() }) {
+        assert!(
+            error.to_string().starts_with("form.ptx:5:")
+                && error.message.contains(&format!("needs sm_{}", least.target)),
+            "{error}"
+        );
+    }
+    Ok(())
+}
+
+fn reference_is_current() -> Outcome {
+    let path = in_suite("../docs/ptx-instructions.md");
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(&path, warpc_ptx::reference())?;
+    }
+    assert!(std::fs::read_to_string(path)? == warpc_ptx::reference(), "run again with INSTA_UPDATE=always");
+    Ok(())
+}
