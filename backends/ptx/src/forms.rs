@@ -23,7 +23,7 @@ const CORE: &[(&str, (u8, u16), &str)] = &[
     ("add|min|max.s16x2|u16x2", (80, 90), "add.s16x2 r, r, r"),
     ("add|sub|mad.cc.u64|s64", (43, 20), "add.cc.u64 d, d, d"),
     ("addc|subc", ALWAYS, "addc.cc.u32 r, r, r"),
-    ("addc|subc|madc.u64|s64", (43, 20), "addc.u64 d, d, d"),
+    ("madc.u64|s64", (43, 20), "madc.hi.u64 d, d, d, d"),
     ("mul|mul24", ALWAYS, "mul.wide.s32 d, r, r"),
     ("mad|madc|mad24", ALWAYS, "mad.lo.s32 r, r, r, r"),
     ("fma", ALWAYS, "fma.rn.f32 r, r, r, r"),
@@ -67,7 +67,7 @@ const CORE: &[(&str, (u8, u16), &str)] = &[
     ("cvt", ALWAYS, "cvt.rzi.s32.f32 r, r"),
     ("cvt.bf16|relu|tf32", (70, 80), "cvt.rn.bf16.f32 h, r"),
     ("cvt.bf16.f16|f64|s8|s16|s32|s64|u8|u16|u32|u64", (78, 90), "cvt.rn.bf16.s32 h, r"),
-    ("cvt.bf16.rm|rp|rni|rzi|rmi|rpi", (78, 90), "cvt.rm.bf16.f32 h, r"),
+    ("cvt.bf16.rni|rzi|rmi|rpi", (78, 90), "cvt.rni.bf16.bf16 h, h"),
     ("cvta", ALWAYS, "cvta.to.shared.u64 d, d"),
     ("isspacep", ALWAYS, "isspacep.shared p, d"),
     ("ld|ldu", ALWAYS, "ld.global.v2.u32 {r, r}, [d]"),
@@ -91,12 +91,15 @@ const CORE: &[(&str, (u8, u16), &str)] = &[
     ("shfl|vote.sync", (60, 30), "vote.sync.any.pred p, p, r"),
     ("match", (60, 70), "match.any.sync.b32 r, r, r"),
     ("activemask", (62, 30), "activemask.b32 r"),
-    ("nanosleep", (63, 70), "nanosleep.u32 r"),
+    ("nanosleep", (62, 70), "nanosleep.u32 r"),
     ("wmma", (63, 70), "wmma.load.c.sync.aligned.row.m16n16k16.f16 {r, r, r, r}, [d], r"),
     ("wmma.s8|u8|s32", (63, 72), "wmma.load.a.sync.aligned.row.m16n16k16.s8 {r, r}, [d], r"),
     ("wmma.bf16|tf32|f64", (70, 80), "wmma.load.a.sync.aligned.row.m16n16k16.bf16 {r, r, r, r}, [d], r"),
     ("bra|brx|call|ret|exit|trap", ALWAYS, "exit"),
 ];
+
+/// The conversions of 8-bit floats came to sm_90 before they came to sm_89.
+const EARLIER_ON_HOPPER: (Requirement, Requirement) = (Requirement::new(81, 89), Requirement::new(78, 90));
 
 /// Every opcode of PTX 9.0 that has no row, so that it can be told from a misspelling.
 const UNIMPLEMENTED: &str = "alloca applypriority brkpt clusterlaunchcontrol createpolicy discard elect getctarank \
@@ -117,9 +120,10 @@ pub(crate) fn mnemonic_of(intrinsic: Intrinsic) -> &'static str {
 }
 
 /// An intrinsic that needs no more than the oldest PTX that we write has no row of its own.
-pub(crate) fn requirement_of_intrinsic(intrinsic: Intrinsic) -> Option<Requirement> {
-    let info = intrinsic.info();
-    (Version(info.ptx_version) > Version::OLDEST_WRITTEN).then_some(Requirement::new(info.ptx_version, info.target))
+pub(crate) fn requirement_of_intrinsic(intrinsic: Intrinsic, target: u16) -> Option<Requirement> {
+    let own = Requirement::new(intrinsic.info().ptx_version, intrinsic.info().target);
+    let (late, early) = EARLIER_ON_HOPPER;
+    (own.version > Version::OLDEST_WRITTEN).then_some(if own == late && target >= early.target { early } else { own })
 }
 
 pub fn forms() -> Vec<Form> {
@@ -128,9 +132,15 @@ pub fn forms() -> Vec<Form> {
         requirement: Requirement::new(version, target),
         example: example.to_owned(),
     });
-    let intrinsics = Intrinsic::ALL.iter().filter_map(|&intrinsic| {
-        let requirement = requirement_of_intrinsic(intrinsic)?;
-        Some(Form { pattern: mnemonic_of(intrinsic), requirement, example: example_of(intrinsic) })
+    let intrinsics = Intrinsic::ALL.iter().flat_map(|&intrinsic| {
+        let mut requirements: Vec<_> =
+            [0, u16::MAX].into_iter().filter_map(|target| requirement_of_intrinsic(intrinsic, target)).collect();
+        requirements.dedup();
+        requirements.into_iter().map(move |requirement| Form {
+            pattern: mnemonic_of(intrinsic),
+            requirement,
+            example: example_of(intrinsic),
+        })
     });
     core.chain(intrinsics).collect()
 }
@@ -178,7 +188,7 @@ pub fn reference() -> String {
         let _ = writeln!(page, "| `{pattern}` | {version} | sm_{target} | `{example}` |");
     }
     page += "\n## Also read and written, on every target\n\n";
-    let basic = Intrinsic::ALL.iter().filter(|&&intrinsic| requirement_of_intrinsic(intrinsic).is_none());
+    let basic = Intrinsic::ALL.iter().filter(|&&intrinsic| requirement_of_intrinsic(intrinsic, 0).is_none());
     basic.for_each(|&intrinsic| _ = writeln!(page, "- `{}`", example_of(intrinsic)));
     let refused: Vec<String> = UNIMPLEMENTED.split(' ').map(|opcode| format!("`{opcode}`")).collect();
     page + "\n## Refused by name\n\n" + &refused.join(", ") + ", `cp.async.bulk`, and everything on clusters.\n"

@@ -63,7 +63,8 @@ fn boundaries(form: &Form) -> (Requirement, Vec<Requirement>) {
     let older_target = (0..target).rev().find(|&older| Version::of_target(older).is_some());
     let below = [
         older_version.map(|version| Requirement { version, target }),
-        older_target.map(|target| Requirement { version: Version::NEWEST, target }),
+        older_target
+            .map(|target| Requirement { version: least.version.max(Version::of_target(target).unwrap()), target }),
     ];
     (least, below.into_iter().flatten().collect())
 }

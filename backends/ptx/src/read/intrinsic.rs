@@ -48,7 +48,7 @@ impl Lifter<'_, '_> {
                 mismatch = Some(format!("the operands do not suit `{spelled}`"));
                 continue;
             }
-            if let Some(requirement) = forms::requirement_of_intrinsic(intrinsic) {
+            if let Some(requirement) = forms::requirement_of_intrinsic(intrinsic, self.unit.available.target) {
                 requirement.check(&spelled, self.unit.available)?;
             }
             m.words.clear();

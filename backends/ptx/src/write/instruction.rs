@@ -289,7 +289,7 @@ impl<'a> FunctionWriter<'_, 'a> {
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, inst: &InstData) {
         let (info, mnemonic) = (intrinsic.info(), forms::mnemonic_of(intrinsic));
-        if let Some(requirement) = forms::requirement_of_intrinsic(intrinsic) {
+        if let Some(requirement) = forms::requirement_of_intrinsic(intrinsic, self.writer.available.target) {
             let result = self.writer.require(mnemonic, requirement, self.loc);
             self.report(result);
         }

@@ -185,13 +185,13 @@ intrinsics! {
         "cvt.rn.f16x2.f32 $d0, $0, $1";
     PackBF16 = "cvt.bf16x2", [F32, F32] -> [BF16x2], PURE, (70, 80), Exact(|x| pack_halves(x, BF16)),
         "cvt.rn.bf16x2.f32 $d0, $0, $1";
-    PackE4M3 = "cvt.e4m3x2", [F32, F32] -> [I16], PURE, (78, 89), Exact(|x| E4M3.pack(x)),
+    PackE4M3 = "cvt.e4m3x2", [F32, F32] -> [I16], PURE, (81, 89), Exact(|x| E4M3.pack(x)),
         "cvt.rn.satfinite.e4m3x2.f32 $d0, $0, $1";
-    UnpackE4M3 = "cvt.from.e4m3x2", [I16] -> [F16x2], PURE, (78, 89), Exact(|x| E4M3.unpack(x)),
+    UnpackE4M3 = "cvt.from.e4m3x2", [I16] -> [F16x2], PURE, (81, 89), Exact(|x| E4M3.unpack(x)),
         "cvt.rn.f16x2.e4m3x2 $d0, $0";
-    PackE5M2 = "cvt.e5m2x2", [F32, F32] -> [I16], PURE, (78, 89), Exact(|x| E5M2.pack(x)),
+    PackE5M2 = "cvt.e5m2x2", [F32, F32] -> [I16], PURE, (81, 89), Exact(|x| E5M2.pack(x)),
         "cvt.rn.satfinite.e5m2x2.f32 $d0, $0, $1";
-    UnpackE5M2 = "cvt.from.e5m2x2", [I16] -> [F16x2], PURE, (78, 89), Exact(|x| E5M2.unpack(x)),
+    UnpackE5M2 = "cvt.from.e5m2x2", [I16] -> [F16x2], PURE, (81, 89), Exact(|x| E5M2.unpack(x)),
         "cvt.rn.f16x2.e5m2x2 $d0, $0";
 
     // Asynchronous copies take (shared address, global address, bytes to read), and fill the rest with zeros.
