@@ -23,7 +23,6 @@ const CORE: &[(&str, (u8, u16), &str)] = &[
     ("add|min|max.s16x2|u16x2", (80, 90), "add.s16x2 r, r, r"),
     ("add|sub|mad.cc.u64|s64", (43, 20), "add.cc.u64 d, d, d"),
     ("addc|subc", ALWAYS, "addc.cc.u32 r, r, r"),
-    ("madc.u64|s64", (43, 20), "madc.hi.u64 d, d, d, d"),
     ("mul|mul24", ALWAYS, "mul.wide.s32 d, r, r"),
     ("mad|madc|mad24", ALWAYS, "mad.lo.s32 r, r, r, r"),
     ("fma", ALWAYS, "fma.rn.f32 r, r, r, r"),
