@@ -105,10 +105,11 @@ impl Splitter<'_> {
 
 impl Family {
     /// Whether adding the terms from the outside in would leave less to do in a loop at this depth.
-    fn gains_from_hoisting(&self, ty: Type, depth: u32) -> bool {
-        let invariant = self.terms.iter().filter(|term| term.depth < depth).count();
-        // A 64-bit base absorbs one term for free.
-        invariant < self.terms.len() && invariant > usize::from(ty == Type::I64)
+    fn gains_from_hoisting(&self, depth: u32) -> bool {
+        let invariant = || self.terms.iter().filter(|term| term.depth < depth);
+        // One narrow term costs a single add in the loop, which is less than the registers of another wide base.
+        let is_costly = invariant().count() > 1 || invariant().any(|term| term.extension.is_none());
+        is_costly && invariant().count() < self.terms.len()
     }
 
     fn build(&self, b: &mut Builder) -> Value {
@@ -148,7 +149,7 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     }
 
     let mut members: FxHashMap<Family, Vec<(Block, i64)>> = FxHashMap::default();
-    let mut plans: FxHashMap<Inst, SmallVec<[(usize, Block, Family, i64); 1]>> = FxHashMap::default();
+    let mut plans: FxHashMap<Inst, Vec<(usize, Block, Family, i64)>> = FxHashMap::default();
     for &block in cfg.order() {
         for &inst in &function[block].insts {
             for index in address_operands(function[inst].op) {
@@ -175,7 +176,7 @@ pub fn run(function: &mut Function, context: Context) -> bool {
         for &(index, block, ref family, constant) in plans.get(&inst)? {
             let old = b.function[inst].args[index];
             let rebuilds = scattered[family]
-                || family.gains_from_hoisting(b.ty(old), loops.depth(block))
+                || family.gains_from_hoisting(loops.depth(block))
                 || (family.terms.len() == 1 && constant != 0);
             // The leader's access has happened, so the promises made about its address hold.
             let new = match leaders.get(family).filter(|leader| dominators.dominates(leader.block, block)) {

@@ -71,7 +71,8 @@ fn rewrite(function: &mut Function, spaces: &Spaces) -> bool {
     let is_narrow = |value: Value| spaces[value].is_some_and(|space| space.address_type() == Type::I32);
     let mut twins = SecondaryMap::<Value, Option<Value>>::new();
     let mut twinned = SecondaryMap::<Block, Vec<usize>>::new();
-    for block in function.layout[1..].to_vec() {
+    for position in 1..function.layout.len() {
+        let block = function.layout[position];
         for (index, param) in
             function[block].params.clone().into_iter().enumerate().filter(|&(_, param)| is_narrow(param))
         {
