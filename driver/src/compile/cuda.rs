@@ -1,31 +1,58 @@
 //! Calls the CUDA front end.
 
+use std::io;
 use std::path::Path;
 
-use super::{Lowered, Session, Staged, fail};
+pub use warpc_frontend::View;
 
-/// A stage of the front end that can be printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    Preprocessed,
-    Tokens,
-    Ast,
+use super::{Failure, Lowered, Session, Staged};
+use crate::files::Files;
+
+impl warpc_frontend::Files for Files {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        Files::read(self, path)
+    }
 }
 
-pub fn lower(_session: &mut Session, _path: &Path) -> Staged<Lowered> {
-    fail("the CUDA front end is not available")
+fn options(session: &Session) -> warpc_frontend::Options {
+    let options = &session.options;
+    warpc_frontend::Options {
+        include_dirs: options.include_dirs.clone(),
+        defines: options.defines.clone(),
+        undefines: options.undefines.clone(),
+        forced_includes: options.forced_includes.clone(),
+        standard: options.standard,
+        arch: options.arch_number(),
+        fast_math: options.fast_math,
+        ftz: options.ftz,
+        prec_div: options.prec_div,
+        prec_sqrt: options.prec_sqrt,
+        fmad: options.fmad,
+        rdc: options.relocatable,
+        instantiations: options.instantiations.clone(),
+    }
 }
 
-pub fn show(_session: &mut Session, _path: &Path, _view: View) -> Staged<String> {
-    fail("the CUDA front end is not available")
+pub fn lower(session: &mut Session, path: &Path) -> Staged<Lowered> {
+    let output = warpc_frontend::compile(path, &session.files, &options(session));
+    session.report(output.diagnostics)?;
+    let warpc_frontend::Compiled { module, instantiated, may_launch_templates } =
+        output.result.ok_or(Failure(Vec::new()))?;
+    Ok(Lowered { module, instantiated, may_launch_templates, dependencies: output.files_read })
+}
+
+pub fn show(session: &mut Session, path: &Path, view: View) -> Staged<String> {
+    let output = warpc_frontend::show(path, &session.files, &options(session), view);
+    session.report(output.diagnostics)?;
+    output.result.ok_or(Failure(Vec::new()))
 }
 
 /// The names and texts of the built-in headers that the host compiler needs too.
 pub fn host_headers() -> Vec<(&'static str, &'static str)> {
-    Vec::new()
+    warpc_frontend::shared_headers().collect()
 }
 
-/// The macros that nvcc defines for host code, each as `NAME` or `NAME=VALUE`.
-pub fn host_macros(_session: &Session) -> Vec<String> {
-    vec!["__CUDACC__".to_owned()]
+/// The macros that nvcc defines for host code, each as `NAME=VALUE`.
+pub fn host_macros(session: &Session) -> Vec<String> {
+    warpc_frontend::predefined_macros(&options(session))
 }

@@ -1,0 +1,2 @@
+// Every file already sees the device side of this header.
+#include <warpc/prelude.h>

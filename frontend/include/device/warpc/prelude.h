@@ -1,0 +1,19 @@
+// What every CUDA file sees without including anything.
+#include <warpc/predefined.h>
+#include <vector_types.h>
+#include <warpc/threads.h>
+#include <warpc/atomics.h>
+#include <warpc/integers.h>
+#include <warpc/floats.h>
+#include <warpc/runtime.h>
+#include <stddef.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <math.h>
+#include <initializer_list>
+#include <limits>
+#include <new>
+#include <type_traits>
+#include <utility>

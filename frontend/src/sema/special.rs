@@ -1,0 +1,386 @@
+//! Special member functions: which a class has, and what the implicit ones do.
+
+use warpc_ir::Op;
+
+use super::Sema;
+use super::entities::*;
+use super::initialization::{Initializer, is_blank};
+use super::lookup::Wanted;
+use crate::error::{Result, attempt, fail};
+use crate::syntax::ast::{self, Declarator, Specifiers};
+use crate::text::outline::{CONSTRUCTOR, DESTRUCTOR};
+use crate::text::token::Pos;
+use crate::tree::*;
+use crate::types::*;
+
+const ASSIGNMENT: &str = "operator=";
+
+/// The copying and moving versions of a constructor or of assignment that a class declares.
+#[derive(Default)]
+struct Copiers {
+    copies: bool,
+    moves: bool,
+    is_provided: bool,
+}
+
+impl<'a> Sema<'a> {
+    /// What the class itself declares, not what it inherits or is given.
+    fn declared_functions(&mut self, class: ClassId, name: &'a str) -> Result<Vec<FunctionId>> {
+        let functions = self.own_functions(self.classes[class].scope, name)?.iter().copied();
+        Ok(functions.filter(|&id| self.functions[id].class == Some(class)).collect())
+    }
+
+    fn copiers(&mut self, class: ClassId, name: &'a str) -> Result<Copiers> {
+        let mut found = Copiers::default();
+        for id in self.declared_functions(class, name)? {
+            let function = &self.functions[id];
+            let parameters = function.declarator.function_type().map_or(&[][..], |function| function.parameters);
+            let may_copy = match parameters {
+                [first, rest @ ..] => {
+                    !matches!(first.ty.kind, ast::TypeExprKind::Fundamental(_))
+                        && rest.iter().all(|other| other.default.is_some())
+                }
+                [] => false,
+            };
+            if !may_copy || !function.template.is_empty() {
+                continue;
+            }
+            let Some(&first) = attempt(self.signature(id))?.and_then(|signature| signature.parameters.first()) else {
+                continue;
+            };
+            if first.without_reference().class() == Some(class) {
+                let moves = matches!(first.reference(), Some((_, ReferenceKind::Rvalue)));
+                found.moves |= moves;
+                found.copies |= !moves;
+                found.is_provided |= !self.functions[id].is_defaulted();
+            }
+        }
+        Ok(found)
+    }
+
+    pub(super) fn special(&mut self, class: ClassId, pos: Pos) -> Result<SpecialMembers> {
+        if let Some(known) = self.classes[class].special {
+            return Ok(known);
+        }
+        let layout = self.layout(class, pos)?;
+        let has_inherited = self
+            .own_functions(self.classes[class].scope, CONSTRUCTOR)?
+            .iter()
+            .any(|&id| self.functions[id].class != Some(class));
+        let constructors = self.declared_functions(class, CONSTRUCTOR)?;
+        let is_plain = |&id: &FunctionId| self.functions[id].is_defaulted() || self.functions[id].is_deleted();
+        let is_default = |&id: &FunctionId| {
+            let function = &self.functions[id];
+            function.is_defaulted()
+                && function.declarator.function_type().is_some_and(|function| function.parameters.is_empty())
+        };
+        let has_defaults = layout.fields.iter().any(|field| !matches!(field.initializer, ast::Initializer::None));
+        let is_closure = self.classes[class].call_operator.is_some();
+        let is_simple = !layout.is_polymorphic;
+        let constructs_trivially =
+            is_simple && !has_defaults && (constructors.is_empty() || constructors.iter().any(is_default));
+        let is_aggregate = is_simple
+            && !layout.has_hidden_fields
+            && !has_inherited
+            && !is_closure
+            && constructors.iter().all(is_plain);
+        let (constructing, assigning) = (self.copiers(class, CONSTRUCTOR)?, self.copiers(class, ASSIGNMENT)?);
+        let destructors = self.declared_functions(class, DESTRUCTOR)?;
+        let is_idle = |&id: &FunctionId| {
+            self.functions[id].is_defaulted() && !self.functions[id].specifiers.has(Specifiers::VIRTUAL)
+        };
+        let mut special = SpecialMembers {
+            constructs_trivially,
+            copies_trivially: is_simple && !constructing.is_provided,
+            assigns_trivially: is_simple && !assigning.is_provided,
+            destroys_trivially: destructors.iter().all(is_idle),
+            is_aggregate,
+        };
+        let fields = layout.fields.iter().filter(|_| !layout.is_union).filter_map(|field| field.ty.innermost().class());
+        for part in layout.bases.iter().map(|base| base.class).chain(fields) {
+            let inner = self.special(part, pos)?;
+            special.constructs_trivially &= inner.constructs_trivially;
+            special.copies_trivially &= inner.copies_trivially;
+            special.assigns_trivially &= inner.assigns_trivially;
+            special.destroys_trivially &= inner.destroys_trivially;
+        }
+        self.classes[class].special = Some(special);
+        Ok(special)
+    }
+
+    /// Declares the special members that the class leaves to the compiler.
+    pub(super) fn declare_implicit_members(&mut self, class: ClassId, pos: Pos) -> Result<()> {
+        if self.classes[class].has_implicit_members {
+            return Ok(());
+        }
+        self.special(class, pos)?;
+        self.classes[class].has_implicit_members = true;
+        let (constructing, assigning) = (self.copiers(class, CONSTRUCTOR)?, self.copiers(class, ASSIGNMENT)?);
+        let has_constructor = !self.declared_functions(class, CONSTRUCTOR)?.is_empty();
+        let has_destructor = !self.declared_functions(class, DESTRUCTOR)?.is_empty();
+        let declares_move = constructing.moves || assigning.moves;
+        let may_move = !(declares_move || constructing.copies || assigning.copies || has_destructor);
+        let ty = self.class_type(class);
+        let copied = self.reference_to(self.with_qualifiers(ty, Qualifiers::CONST), ReferenceKind::Lvalue);
+        let moved = self.reference_to(ty, ReferenceKind::Rvalue);
+        let members = [
+            (CONSTRUCTOR, None, !has_constructor),
+            (CONSTRUCTOR, Some(copied), !constructing.copies && !declares_move),
+            (CONSTRUCTOR, Some(moved), may_move),
+            (ASSIGNMENT, Some(copied), !assigning.copies && !declares_move),
+            (ASSIGNMENT, Some(moved), may_move),
+            (DESTRUCTOR, None, !has_destructor),
+        ];
+        for (name, parameter, _) in members.into_iter().filter(|&(_, _, is_wanted)| is_wanted) {
+            let result = if name == ASSIGNMENT { self.reference_to(ty, ReferenceKind::Lvalue) } else { Type::VOID };
+            self.declare_defaulted(class, name, Signature::new(result, self.list(parameter.as_slice())));
+        }
+        Ok(())
+    }
+
+    fn declare_defaulted(&mut self, class: ClassId, name: &'a str, signature: Signature<'a>) {
+        let Class { scope, definition, .. } = self.classes[class];
+        let pos = definition.map_or(Pos::default(), |definition| definition.pos);
+        let written =
+            |kind| self.alloc(ast::TypeExpr { kind, qualifiers: Qualifiers::default(), is_restrict: false, pos });
+        // The signature is known, so the syntax need only have the right number of parameters.
+        let any = written(ast::TypeExprKind::Auto);
+        let parameter =
+            ast::Parameter { name: None, ty: any, default: None, is_pack: false, is_grid_constant: false, pos };
+        let parameters = &self.list(&[parameter])[..signature.parameters.len()];
+        let function = ast::FunctionType {
+            result: any,
+            parameters,
+            is_variadic: false,
+            this_qualifiers: Qualifiers::default(),
+            this_reference: None,
+        };
+        let ty = written(ast::TypeExprKind::Function(self.alloc(function)));
+        let declarator = Declarator {
+            body: ast::Body::Defaulted,
+            ..Declarator::new(ast::Name::simple(name, pos), ty, Specifiers::INLINE)
+        };
+        let id = self.new_function(self.arena.alloc(declarator), scope, &[]);
+        self.functions[id].signature = Progress::Done(signature);
+        self.bind(scope, name, pos, Entity::Functions(self.list(&[id])));
+    }
+
+    pub(super) fn constructors(&mut self, class: ClassId, pos: Pos) -> Result<&'a [FunctionId]> {
+        self.declare_implicit_members(class, pos)?;
+        self.own_functions(self.classes[class].scope, CONSTRUCTOR)
+    }
+
+    pub(super) fn destructor(&mut self, ty: Type<'a>, pos: Pos) -> Result<Option<FunctionId>> {
+        let Some(class) = ty.innermost().class() else { return Ok(None) };
+        if self.special(class, pos)?.destroys_trivially {
+            return Ok(None);
+        }
+        self.declare_implicit_members(class, pos)?;
+        Ok(self.declared_functions(class, DESTRUCTOR)?.first().copied())
+    }
+
+    /// What ends the life of the object in a place, if anything needs to.
+    pub(super) fn destroy(&mut self, place: Node<'a>) -> Result<Option<Node<'a>>> {
+        let Some(id) = self.destructor(place.ty, place.pos)? else { return Ok(None) };
+        let Some((_, length)) = place.ty.array() else {
+            return self.call_function(id, Some(place), &[], false, place.pos).map(Some);
+        };
+        let [count, last] =
+            [0, 1].map(|less| self.constant(Type::LONG, length.unwrap_or(0).wrapping_sub(less), place.pos));
+        let each = self.each(count, |sema, index| {
+            let element = sema.element(place, sema.operation(Op::Sub, &[last, index], Type::LONG, place.pos))?;
+            Ok(sema.destroy(element)?.unwrap_or(index))
+        });
+        each.map(Some)
+    }
+
+    /// `object.~T()`, which may be a virtual call.
+    pub(super) fn destroy_dynamically(&mut self, object: Node<'a>, is_qualified: bool) -> Result<Node<'a>> {
+        match self.destructor(object.ty, object.pos)? {
+            Some(id) => self.call_function(id, Some(object), &[], !is_qualified, object.pos),
+            None => self.discarded(object).map(|effect| self.comma(effect, self.nothing(object.pos))),
+        }
+    }
+
+    /// The bases and then the fields of an object, as places that hold references as pointers.
+    pub(super) fn subobjects(&mut self, object: Node<'a>) -> Result<Vec<Node<'a>>> {
+        let Some(class) = object.ty.class() else { return Ok(Vec::new()) };
+        let layout = self.layout(class, object.pos)?;
+        let qualified = |base: &Base| self.with_qualifiers(self.class_type(base.class), object.ty.qualifiers);
+        let bases = layout.bases.iter().map(|base| self.subobject(object, base.offset, qualified(base)));
+        Ok(bases.chain(layout.fields.iter().map(|field| self.field_storage(object, field))).collect())
+    }
+
+    /// A copy of any object, an array included.
+    pub(super) fn copy_of(&mut self, source: Node<'a>) -> Result<Node<'a>> {
+        let Some((_, length)) = source.ty.array() else { return self.convert(source, source.ty.unqualified()) };
+        let special = source.ty.innermost().class().map(|class| self.special(class, source.pos)).transpose()?;
+        if special.is_none_or(|special| special.copies_trivially) {
+            return Ok(self.read(source));
+        }
+        let (effect, source) = self.hold_place(source)?;
+        self.built_in_place(source.ty, source.pos, |sema, array| {
+            let each = sema.each(sema.constant(Type::LONG, length.unwrap_or(0), source.pos), |sema, index| {
+                let (target, element) = (sema.element(array, index)?, sema.element(source, index)?);
+                sema.copy_of(element).map(|copy| sema.initialize_at(target, copy))
+            });
+            Ok(vec![effect, each?])
+        })
+    }
+
+    /// What a defaulted copy or move constructor builds.
+    pub(super) fn copy_memberwise(&mut self, source: Node<'a>) -> Result<Node<'a>> {
+        let Some(class) = source.ty.class() else { return self.copy_of(source) };
+        if self.special(class, source.pos)?.copies_trivially || self.layout(class, source.pos)?.is_union {
+            return Ok(self.read(source));
+        }
+        let (effect, source) = self.hold_place(source)?;
+        self.built_in_place(source.ty.unqualified(), source.pos, |sema, object| {
+            let mut effects = vec![effect];
+            for (target, part) in sema.subobjects(object)?.into_iter().zip(sema.subobjects(source)?) {
+                effects.push(sema.copy_of(part).map(|copy| sema.initialize_at(target, copy))?);
+            }
+            effects.extend(sema.set_virtual_tables(object)?);
+            Ok(effects)
+        })
+    }
+
+    /// What a defaulted assignment operator does.
+    pub(super) fn assign_memberwise(&mut self, target: Node<'a>, source: Node<'a>) -> Result<Node<'a>> {
+        let pos = target.pos;
+        let special = target.ty.innermost().class().map(|class| self.special(class, pos)).transpose()?;
+        if special.is_none_or(|special| special.assigns_trivially) {
+            let source = self.materialize(source)?;
+            return Ok(self.lvalue(ExprKind::Assign { target, value: self.read(source) }, target.ty, pos));
+        }
+        let ((first, source), (second, target)) = (self.hold_place(source)?, self.hold_place(target)?);
+        let mut effects = vec![first, second];
+        let assign = |sema: &mut Self, to: Node<'a>, from| match to.ty.class() {
+            Some(_) => sema.binary("=", to, from, pos),
+            None => sema.assign_memberwise(to, from),
+        };
+        if let Some((_, length)) = target.ty.array() {
+            effects.push(self.each(self.constant(Type::LONG, length.unwrap_or(0), pos), |sema, index| {
+                let (to, from) = (sema.element(target, index)?, sema.element(source, index)?);
+                assign(sema, to, from)
+            })?);
+        }
+        for (to, from) in self.subobjects(target)?.into_iter().zip(self.subobjects(source)?) {
+            effects.push(assign(self, to, from)?);
+        }
+        Ok(self.sequence(&effects, self.with_category(target, Category::Lvalue)))
+    }
+
+    /// What a constructor does before its body. `inherited` is a base that is built already.
+    pub(super) fn initialize_subobjects(
+        &mut self,
+        object: Node<'a>,
+        written: &'a [ast::MemberInitializer<'a>],
+        inherited: Option<Node<'a>>,
+    ) -> Result<Vec<Node<'a>>> {
+        let (Some(class), pos) = (object.ty.class(), object.pos) else { return Ok(Vec::new()) };
+        let layout = self.layout(class, pos)?;
+        let (mut bases, mut fields) = (Vec::new(), Vec::new());
+        for initializer in written {
+            let mut read = |sema: &mut Self| {
+                match sema
+                    .within(sema.classes[class].scope, |sema| sema.find(initializer.name, Wanted::Any))
+                    .or_else(|_| sema.find(initializer.name, Wanted::Any))?
+                {
+                    Entity::Field(owner, name) if owner == class => fields.push((name, initializer)),
+                    Entity::Type(ty)
+                        if ty
+                            .class()
+                            .is_some_and(|base| base == class || sema.classes[class].bases.contains(&base)) =>
+                    {
+                        bases.push((ty.class(), sema.initialize_member(object, ty, initializer)?));
+                    }
+                    _ => fail!(
+                        initializer.name.last.pos,
+                        "`{}` is not a base or field of `{}`",
+                        initializer.name.last.text,
+                        sema.class_name(class)
+                    ),
+                }
+                Ok(())
+            };
+            if initializer.is_pack { self.expand(pos, read).map(drop) } else { read(self) }?;
+        }
+        if let Some(&(_, delegated)) = bases.iter().find(|(base, _)| *base == Some(class)) {
+            return Ok(vec![delegated]);
+        }
+        let mut effects = Vec::new();
+        for base in layout.bases {
+            let target = self.as_base(object, base.class)?;
+            effects.push(match (bases.iter().find(|(named, _)| *named == Some(base.class)), inherited) {
+                (Some(&(_, effect)), _) => effect,
+                (_, Some(built))
+                    if built.ty.class().is_some_and(|owner| self.base_distance(base.class, owner).is_some()) =>
+                {
+                    let target = built.ty.class().map_or(Ok(target), |owner| self.as_base(target, owner))?;
+                    self.initialize_at(target, built)
+                }
+                _ => self.full(|sema| {
+                    sema.initialize_by_default(target.ty, false, pos).map(|value| sema.initialize_at(target, value))
+                })?,
+            });
+        }
+        effects.extend(self.set_virtual_tables(object)?);
+        self.initialize_own_fields(object, class, &fields, &mut effects)?;
+        Ok(effects)
+    }
+
+    fn initialize_member(
+        &mut self,
+        object: Node<'a>,
+        ty: Type<'a>,
+        written: &ast::MemberInitializer<'a>,
+    ) -> Result<Node<'a>> {
+        let target = ty.class().map_or(Ok(object), |base| self.as_base(object, base))?;
+        self.initialize_place(target, ty, written)
+    }
+
+    fn initialize_place(
+        &mut self,
+        target: Node<'a>,
+        ty: Type<'a>,
+        written: &ast::MemberInitializer<'a>,
+    ) -> Result<Node<'a>> {
+        self.full(|sema| {
+            let initializer = sema.initializer(written.initializer)?;
+            sema.initialize(ty, initializer, written.name.last.pos).map(|value| sema.initialize_at(target, value))
+        })
+    }
+
+    fn initialize_own_fields(
+        &mut self,
+        object: Node<'a>,
+        class: ClassId,
+        written: &[(&'a str, &ast::MemberInitializer<'a>)],
+        effects: &mut Vec<Node<'a>>,
+    ) -> Result<()> {
+        let (layout, pos) = (self.layout(class, object.pos)?, object.pos);
+        let is_named = |field: &Field<'a>| written.iter().any(|(name, _)| *name == field.name);
+        let is_decided = layout.is_union && layout.named_fields.iter().any(is_named);
+        for field in layout.fields {
+            let target = self.field_storage(object, field);
+            if let Some((_, initializer)) = written.iter().find(|(name, _)| *name == field.name) {
+                effects.push(self.initialize_place(target, field.ty, initializer)?);
+            } else if let Some(anonymous) = field.ty.class().filter(|_| field.name.is_empty()) {
+                self.initialize_own_fields(target, anonymous, written, effects)?;
+            } else if !is_decided {
+                effects.push(self.full(|sema| {
+                    let value = match field.initializer {
+                        ast::Initializer::None if layout.is_union => return Ok(sema.nothing(pos)),
+                        ast::Initializer::None => sema.initialize(field.ty, Initializer::Default, pos)?,
+                        _ => sema
+                            .address_of(object)
+                            .and_then(|this| sema.default_member_value(this, class, field, pos))?,
+                    };
+                    Ok(if is_blank(value) { sema.nothing(pos) } else { sema.initialize_at(target, value) })
+                })?);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,240 @@
+//! The translation unit: indexing its namespaces, and finding what must be compiled.
+
+use rustc_hash::FxHashMap;
+
+use super::Sema;
+use super::entities::*;
+use super::lookup::{Qualifier, Wanted};
+use crate::error::{Error, ErrorKind, MAX_NESTING, Result, attempt, fail};
+use crate::syntax::ast::{self, DeclarationKind, Specifiers, Tokens};
+use crate::text::outline::{Entry, Outline, outline};
+use crate::text::token::{self, Lexer, Pos};
+use crate::types::*;
+
+/// What the module must hold whether or not anything refers to it.
+#[derive(Default)]
+pub struct Roots {
+    pub functions: Vec<FunctionId>,
+    pub variables: Vec<VariableId>,
+    /// The kernel for each of the requested instantiations.
+    pub instantiated: Vec<FunctionId>,
+    pub may_launch_templates: bool,
+}
+
+#[derive(Default)]
+struct Index<'a> {
+    /// The declarations that may define kernels or device variables, or assert something.
+    notable: Vec<MemberId>,
+    /// How often each kernel template's name has been seen where it cannot be a launch.
+    kernel_templates: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Sema<'a> {
+    pub fn analyze(&mut self, tokens: Tokens<'a>) -> Result<Roots> {
+        let mut index = Index::default();
+        self.index_namespace(tokens, self.global, false, 0, &mut index)?;
+        let mut roots = Roots::default();
+        for member in index.notable {
+            match self.elsewhere(self.members[member].scope, Pos::default(), |sema| sema.find_roots(member, &mut roots))
+            {
+                Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
+                Err(error) => self.report(error, None),
+                Ok(()) => {}
+            }
+        }
+        for text in &self.options.instantiations {
+            let kernel = self
+                .requested_instance(text)
+                .map_err(|error| error.note(Pos::default(), format!("host code launches `{text}`")))?;
+            roots.instantiated.push(kernel);
+            roots.functions.push(kernel);
+        }
+        if !index.kernel_templates.is_empty() {
+            let mentions = tokens
+                .iter()
+                .filter(|token| token.is_name() && index.kernel_templates.contains_key(token.text))
+                .count();
+            roots.may_launch_templates = mentions > index.kernel_templates.values().sum();
+        }
+        Ok(roots)
+    }
+
+    fn index_namespace(
+        &mut self,
+        tokens: Tokens<'a>,
+        scope: ScopeId,
+        is_extern_c: bool,
+        depth: usize,
+        index: &mut Index<'a>,
+    ) -> Result<()> {
+        if let Some(first) = tokens.first().filter(|_| depth > MAX_NESTING) {
+            return Err(Error::limit(first.pos, "nesting", MAX_NESTING));
+        }
+        for entry in outline(tokens, None) {
+            match entry {
+                Entry::Namespace { path, is_inline, body } => {
+                    let mut inner = scope;
+                    for &name in if path.is_empty() { &[""] } else { &path[..] } {
+                        inner = self.namespace(inner, name)?;
+                    }
+                    if (is_inline || path.is_empty()) && !self.scopes[scope].uses.contains(&(0, inner)) {
+                        self.scopes[scope].uses.push((0, inner));
+                    }
+                    self.index_namespace(body, inner, is_extern_c, depth + path.len().max(1), index)?;
+                }
+                Entry::Linkage { is_c, body } => self.index_namespace(body, scope, is_c, depth + 1, index)?,
+                // The namespace may be one that only host code knows.
+                Entry::UsingDirective(name) => drop(attempt(self.use_namespace(scope, name))?),
+                Entry::Access { .. } => {}
+                Entry::Declaration(found) => self.index_declaration(&found, scope, is_extern_c, index),
+            }
+        }
+        Ok(())
+    }
+
+    fn index_declaration(&mut self, found: &Outline<'a>, scope: ScopeId, is_extern_c: bool, index: &mut Index<'a>) {
+        let (member, traits) = (self.new_member(scope, found), found.traits);
+        self.members[member].is_extern_c = is_extern_c;
+        for &name in &found.names {
+            if traits.is_kernel && traits.is_template {
+                index.kernel_templates.entry(name).or_default();
+            }
+            if let Some(count) = index.kernel_templates.get_mut(name) {
+                *count += 1;
+            }
+            match (traits.is_explicit_instantiation, traits.is_qualified) {
+                (true, _) => {}
+                (_, true) => self.qualified_members.entry(name).or_default().push(member),
+                _ => self.binding(scope, name).pending.push(member),
+            }
+        }
+        let is_root = (traits.is_kernel || traits.is_device && (self.options.rdc || !ends_in_body(found.tokens)))
+            && !traits.is_template;
+        let names_kernel = found.names.iter().any(|name| index.kernel_templates.contains_key(name));
+        if is_root || traits.is_static_assert || traits.is_explicit_instantiation && names_kernel {
+            index.notable.push(member);
+        }
+    }
+
+    fn find_roots(&mut self, member: MemberId, roots: &mut Roots) -> Result<()> {
+        let Member { traits, scope, tokens, .. } = self.members[member];
+        if traits.is_static_assert {
+            // An assertion that needs the host's headers is the host compiler's to check.
+            self.declare_member(member)?;
+            let failure = self.members[member].failure.clone();
+            return failure.filter(|error| error.0.message.starts_with("static assertion")).map_or(Ok(()), Err);
+        }
+        let declaration = self.parse_member(member)?;
+        let DeclarationKind::Simple { declarators, .. } = declaration.kind else { return Ok(()) };
+        for declarator in declarators {
+            if traits.is_explicit_instantiation {
+                let id = self.instance_named_by(declarator, scope)?;
+                if tokens[0].text != "extern" && self.functions[id].is_kernel() {
+                    self.functions[id].first_use.get_or_insert((declarator.pos, None));
+                    roots.functions.push(id);
+                }
+                continue;
+            }
+            let owner = match self.qualifier(&declarator.name)? {
+                Some(Qualifier::Scope(owner)) => owner,
+                _ => scope,
+            };
+            let ast::NamePart { text: name, pos, .. } = declarator.name.last;
+            self.declare_pending(owner, name, pos.order)?;
+            self.members[member].failure.clone().map_or(Ok(()), Err)?;
+            if declarator.function_type().is_none() {
+                if let Some(Entity::Variable(id)) = self.lookup_own(owner, name, pos.order, Wanted::Any)?
+                    && self.variables[id].space() != warpc_ir::Space::Shared
+                    && !self.is_external(id)?
+                {
+                    roots.variables.push(id);
+                }
+            } else if matches!(declarator.body, ast::Body::Unparsed(_)) {
+                roots.functions.extend(self.defined_by(declarator, owner, !declaration.templates.is_empty())?);
+            }
+        }
+        Ok(())
+    }
+
+    /// The function that a definition is of, if other files or the host can refer to it.
+    fn defined_by(
+        &mut self,
+        declarator: &'a ast::Declarator<'a>,
+        owner: ScopeId,
+        is_specialization: bool,
+    ) -> Result<Option<FunctionId>> {
+        let is_kernel = declarator.specifiers.has(Specifiers::GLOBAL);
+        if !is_kernel
+            && declarator
+                .specifiers
+                .has(Specifiers::STATIC | Specifiers::INLINE | Specifiers::FORCE_INLINE | Specifiers::CONSTEXPR)
+        {
+            return Ok(None);
+        } else if is_specialization {
+            return self.instance_named_by(declarator, self.context.scope).map(Some);
+        }
+        for id in self.bound_functions(owner, declarator.name.last.text) {
+            if self.definition(id)?.is_some_and(|definition| std::ptr::eq(definition.declarator, declarator)) {
+                return Ok(Some(id));
+            }
+        }
+        fail!(declarator.pos, "`{}` matches no declaration", declarator.name.last.text)
+    }
+
+    fn instance_named_by(&mut self, declarator: &'a ast::Declarator<'a>, scope: ScopeId) -> Result<FunctionId> {
+        let Entity::Functions(functions) = self.find(&declarator.name, Wanted::Any)? else {
+            fail!(declarator.pos, "`{}` is not a function template", declarator.name.last.text)
+        };
+        self.named_instance(functions, Definition { declarator, scope, template: &[] })
+    }
+
+    /// The kernel that a demangled name stands for.
+    fn requested_instance(&mut self, demangled: &str) -> Result<FunctionId> {
+        if demangled.contains("{lambda(") || demangled.contains("'lambda") {
+            fail!(
+                Pos::default(),
+                "a lambda that host code defines cannot be passed to a kernel; use a struct with `operator()`"
+            );
+        }
+        let text = self.arena.alloc_str(&format!("{};", demangled.replace("(anonymous namespace)::", "")));
+        let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
+            fail!(Pos::default(), "this is not the declaration of a kernel")
+        };
+        let member = self.new_member(self.global, &Outline { tokens: self.list(&tokens), ..Outline::default() });
+        match self.parse_member(member)?.kind {
+            DeclarationKind::Simple { declarators: [declarator], .. } => {
+                let id = self.instance_named_by(declarator, self.global)?;
+                self.functions[id].first_use.get_or_insert((Pos::default(), None));
+                Ok(id)
+            }
+            _ => fail!(Pos::default(), "this is not the declaration of a kernel"),
+        }
+    }
+
+    /// Parses every declaration of device code, for `--emit=ast`.
+    pub fn device_syntax(&mut self) -> Result<Vec<(&'a ast::Declaration<'a>, ScopeId)>> {
+        let is_device_code = |token: &token::Token<'_>| {
+            matches!(token.text, "__global__" | "__device__" | "__constant__" | "__shared__" | "__managed__")
+        };
+        let mut declarations = Vec::new();
+        for member in self.members.keys().collect::<Vec<_>>() {
+            let Member { tokens, scope, .. } = self.members[member];
+            if self.enclosing_namespace(scope) == scope
+                && !tokens[0].pos.is_builtin()
+                && tokens.iter().any(is_device_code)
+            {
+                declarations.push((self.parse_member(member)?, scope));
+            }
+        }
+        Ok(declarations)
+    }
+
+    /// Lets the parser ask about names from a scope.
+    pub fn look_from(&mut self, scope: ScopeId) {
+        self.context.scope = scope;
+    }
+}
+
+fn ends_in_body(tokens: Tokens<'_>) -> bool {
+    tokens.last().is_some_and(|last| last.text == "}")
+}

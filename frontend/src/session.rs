@@ -1,0 +1,221 @@
+//! One run of the front end, from the main file to a module or a printed stage.
+
+use std::fmt::Write;
+use std::io;
+use std::path::Path;
+
+use bumpalo::Bump;
+use warpc_ir::Diagnostic;
+
+use crate::builtins::{self, Included};
+use crate::error::{Error, STACK_BYTES, StackGuard};
+use crate::lower::Unit;
+use crate::report::Report;
+use crate::sema::Sema;
+use crate::syntax::dump;
+use crate::text::preprocess::{Environment, Found, Preprocessor};
+use crate::text::source::SourceMap;
+use crate::text::token::{self, Token, UNROLL};
+use crate::{Compiled, Files, Options, Output, View};
+
+/// A file after preprocessing.
+pub struct Source<'a> {
+    arena: &'a Bump,
+    options: &'a Options,
+    included: &'a Included,
+    map: &'a SourceMap<'a>,
+    tokens: Vec<Token<'a>>,
+    stack: StackGuard,
+}
+
+struct World<'f> {
+    files: &'f dyn Files,
+    included: Included,
+}
+
+impl Environment for World<'_> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.files.read(path)
+    }
+
+    fn is_builtin_header(&self, name: &str) -> bool {
+        builtins::is_header(name)
+    }
+
+    fn note_include(&mut self, _from: &Path, name: &str, found: &Found) {
+        match found {
+            Found::Builtin => self.included.add(name),
+            Found::Skipped => self.included.skip(name),
+            Found::File(_) | Found::Missing => {}
+        }
+    }
+
+    fn builtin_macro(&self, name: &str) -> Option<&'static str> {
+        self.included.definition(name)
+    }
+}
+
+/// The macros that nvcc defines for host and device code alike, each as `NAME=VALUE`.
+pub fn predefined_macros(options: &Options) -> Vec<String> {
+    let mut macros = vec!["__CUDACC__=1", "__NVCC__=1", "__WARPC__=1", "__CUDACC_RELAXED_CONSTEXPR__=1"];
+    macros.extend(["__CUDACC_VER_MAJOR__=13", "__CUDACC_VER_MINOR__=0", "__CUDACC_VER_BUILD__=0"]);
+    macros.extend(options.rdc.then_some("__CUDACC_RDC__=1"));
+    macros.extend(options.fast_math.then_some("__USE_FAST_MATH__=1"));
+    macros.into_iter().map(String::from).chain([format!("__CUDA_ARCH_LIST__={}0", options.arch)]).collect()
+}
+
+type Stage<'f, T> = dyn for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync + 'f;
+
+/// Preprocesses, and hands the result to a stage. Both recurse as deep as the input nests, so they
+/// get a stack of their own.
+pub fn run<T: Send>(
+    path: &Path,
+    files: &dyn Files,
+    options: &Options,
+    stage: impl for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync,
+) -> Output<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        match thread.spawn_scoped(scope, || run_here(path, files, options, &stage)) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => failure(format!("cannot make a stack for the front end: {error}")),
+        }
+    })
+}
+
+fn failure<T>(message: String) -> Output<T> {
+    Output { result: None, diagnostics: vec![Diagnostic::error(message)], files_read: Vec::new() }
+}
+
+fn run_here<T>(path: &Path, files: &dyn Files, options: &Options, stage: &Stage<'_, T>) -> Output<T> {
+    let (stack, arena) = (StackGuard::here(), Bump::with_capacity(64 << 10));
+    let mut world = World { files, included: Included::prelude() };
+    let mut preprocessor = Preprocessor::new(&arena, &mut world, &options.include_dirs);
+    let main = match preprocessor.load(path) {
+        Ok(main) => main,
+        Err(error) => return failure(format!("cannot read `{}`: {error}", path.display())),
+    };
+    let version = match options.standard {
+        3 | 98 => 199711,
+        11 => 201103,
+        14 => 201402,
+        17 => 201703,
+        _ => 202002,
+    };
+    let device = [format!("__CUDA_ARCH__={}0", options.arch), format!("__cplusplus={version}L")];
+    for define in predefined_macros(options).iter().chain(&device).chain(&options.defines) {
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        preprocessor.define_text(&format!("{name} {value}"));
+    }
+    options.undefines.iter().for_each(|name| preprocessor.undefine(name));
+    let is_complete =
+        options.forced_includes.iter().all(|name| preprocessor.force_include(name)) && preprocessor.run(main);
+    let Preprocessor { sources, problems, output: tokens, .. } = preprocessor;
+
+    let mut report = Report::new(&sources);
+    report.problems(problems);
+    let source = Source { arena: &arena, options, included: &world.included, map: &sources, tokens, stack };
+    let result = (is_complete && !report.has_errors()).then(|| stage(source, &mut report)).flatten();
+    let files_read = sources.files.iter().map(|file| file.path.clone()).collect();
+    Output { result: result.filter(|_| !report.has_errors()), diagnostics: report.finish(), files_read }
+}
+
+/// Indexes the file, lets `work` use the checker, and reports whatever went wrong.
+fn check<'a, T>(
+    source: Source<'a>,
+    report: &mut Report<'a>,
+    work: impl for<'t> FnOnce(&mut Sema<'t>, &'t [Token<'t>], &'t SourceMap<'t>) -> Result<T, Error>,
+) -> Option<T> {
+    let tokens = token::prepare(source.tokens, 1).map_err(|problems| report.problems(problems)).ok()?;
+    let mut sema = Sema::new(source.arena, source.options, source.included, source.stack);
+    let result = work(&mut sema, &tokens, source.map);
+    sema.errors.drain(..).for_each(|error| report.error(error));
+    result.map_err(|error| report.error(error)).ok()
+}
+
+pub fn compile<'a>(source: Source<'a>, report: &mut Report<'a>) -> Option<Compiled> {
+    check(source, report, |sema, tokens, map| {
+        let roots = sema.analyze(tokens)?;
+        let mut unit = Unit::new(sema, map);
+        unit.lower(&roots)?;
+        let instantiated = roots.instantiated.iter().map(|&id| unit.symbol_of(id)).collect();
+        Ok(Compiled { module: unit.module, instantiated, may_launch_templates: roots.may_launch_templates })
+    })
+}
+
+pub fn show<'a>(source: Source<'a>, report: &mut Report<'a>, view: View) -> Option<String> {
+    let map = source.map;
+    match view {
+        View::Preprocessed => Some(preprocessed_text(&source.tokens, map)),
+        View::Tokens => {
+            let tokens = token::prepare(source.tokens, 1).map_err(|problems| report.problems(problems)).ok()?;
+            Some(tokens.iter().fold(String::new(), |mut text, token| {
+                let (_, line, column) = locate(token, map);
+                let _ = writeln!(
+                    text,
+                    "{:<8}{:<13}{}",
+                    format!("{line}:{column}"),
+                    format!("{:?}", token.kind),
+                    token.text
+                );
+                text
+            }))
+        }
+        View::Ast => {
+            check(source, report, |sema, tokens, _| sema.analyze(tokens).and_then(|_| dump::device_code(sema)))
+        }
+    }
+}
+
+fn locate(token: &Token<'_>, map: &SourceMap<'_>) -> (usize, u32, u32) {
+    let Some(file) = map.file_at(token.pos.offset) else { return (0, 1, 1) };
+    let (line, column) = map.files[file].line_and_column(token.pos.offset);
+    (file, line, column)
+}
+
+/// Writes tokens on the lines that they came from, as `-E` does.
+fn preprocessed_text(tokens: &[Token<'_>], map: &SourceMap<'_>) -> String {
+    let (mut text, mut current, mut previous) = (String::new(), (usize::MAX, 0), "");
+    let mut rest = tokens;
+    while let [token, after @ ..] = rest {
+        let (file, line, column) = locate(token, map);
+        if file != current.0 || line > current.1 + 8 {
+            let name = crate::text::literal::quote(&map.files[file].path.to_string_lossy());
+            let _ = writeln!(text, "{}# {line} {name}", if text.is_empty() { "" } else { "\n" });
+            current = (file, line);
+        }
+        text.extend(std::iter::repeat_n('\n', line.saturating_sub(current.1) as usize));
+        current.1 = current.1.max(line);
+        if text.ends_with('\n') {
+            text.extend(std::iter::repeat_n(' ', column.min(200) as usize - 1));
+        } else if token.follows_space || would_join(previous, token.text) {
+            text.push(' ');
+        }
+        (previous, rest) = (token.text, after);
+        if token.text != UNROLL {
+            text.push_str(token.text);
+            continue;
+        }
+        let mut depth = 0;
+        let close = after.iter().position(|token| {
+            depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+            depth == 0
+        });
+        let (count, beyond) = after.split_at(close.map_or(0, |close| close + 1));
+        let count = count.get(1..count.len().saturating_sub(1)).unwrap_or(&[]);
+        let _ = write!(text, "_Pragma(\"{}\")", format!("unroll {}", token::spell(count)).trim_end());
+        rest = beyond;
+    }
+    text + "\n"
+}
+
+/// Whether two tokens would read as something else with no space between them.
+fn would_join(first: &str, second: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '"' | '\'');
+    let is_operator = |c: char| "+-*/%&|^<>=!:#.".contains(c);
+    let ends = first.chars().last().zip(second.chars().next());
+    ends.is_some_and(|(a, b)| {
+        (is_word(a) && is_word(b))
+            || (is_operator(a) && is_operator(b) && !matches!((first, second), ("<<", "<") | (">>", ">")))
+    })
+}
