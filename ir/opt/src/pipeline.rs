@@ -252,6 +252,6 @@ impl Run<'_, '_> {
         self.step(&[UNROLL_PARTLY])?;
         self.step(&[ADDRESSES])?;
         self.step(&[LICM, LOADS, VECTORIZE, IF_CONVERT])?;
-        self.all(&[DCE, SINK, LAYOUT]).map(drop)
+        self.all(&[DCE, CFG, SINK, LAYOUT]).map(drop)
     }
 }

@@ -53,7 +53,10 @@ fn try_batch(seeds: &[u64], arguments: &Arguments) -> std::io::Result<usize> {
 
     let failures: Vec<_> = kernels.iter().zip(answers).filter(|(_, answers)| !routes::agree(answers)).collect();
     for (kernel, answers) in &failures {
-        let lines: String = answers.iter().map(|(route, answer)| format!("\n    {route}: {answer}")).collect();
+        let lines: String = answers
+            .iter()
+            .map(|(route, answer)| format!("\n    {route}: {}", answer.lines().next().unwrap_or_default()))
+            .collect();
         println!("{}{lines}", kernel.name);
         if let Some(folder) = &arguments.save {
             std::fs::create_dir_all(folder)?;

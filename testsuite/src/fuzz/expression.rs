@@ -151,7 +151,7 @@ impl Generator {
                     "0xc0000001u"
                 ])
             ),
-            10 => format!("{a} {division} ({b} > 0 || {b} + 0 < -1 ? {b} : 3)"),
+            10 => format!("{a} {division} divisor({b} + 0)"),
             11 => format!(
                 "({unsigned}){a} << {amount} | ({unsigned}){} >> {}",
                 if self.random.one_in(2) { &a } else { &b },

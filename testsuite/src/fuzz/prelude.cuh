@@ -39,6 +39,7 @@ __device__ inline u64 mix(u64 hash, double value) {
 __device__ inline u64 mix(u64 hash, float value) { return mix(hash, (double)value); }
 template <class T> __device__ inline const T &least(const T &a, const T &b) { return b < a ? b : a; }
 template <class T> __device__ inline i32 whole(T x) { return x > -1e9f && x < 1e9f ? (i32)x : 7; }
+template <class T> __device__ inline T divisor(T x) { return x == 0 || x == (T)-1 ? 3 : x; }
 
 #ifdef WHOLE_PROGRAM
 #include <stdio.h>

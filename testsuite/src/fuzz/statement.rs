@@ -109,7 +109,7 @@ impl Generator {
     }
 
     fn repeat(&mut self, converged: bool) {
-        let (name, is_uniform) = (self.fresh("i"), self.random.one_in(2));
+        let (name, is_uniform) = (self.fresh("c"), self.random.one_in(2));
         let bound = if is_uniform { self.uniform_bound() } else { format!("(int)({} % 9)", self.expression(U32, 1)) };
         let (limit, step) = (self.fresh("n"), self.random.pick(&["1", "1", "1", "2", "3", "n - 3"]));
         self.line(format!("const int {limit} = {bound};"));
@@ -150,7 +150,7 @@ impl Generator {
     }
 
     fn irreducible_cycle(&mut self) {
-        let (count, top, middle) = (self.fresh("i"), self.fresh("top"), self.fresh("middle"));
+        let (count, top, middle) = (self.fresh("c"), self.fresh("top"), self.fresh("middle"));
         let condition = self.condition(1);
         self.line("{");
         self.line(format!("int {count} = 0;"));

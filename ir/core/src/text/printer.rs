@@ -31,6 +31,28 @@ impl<'a> Names<'a> {
         names
     }
 
+    /// Names that stay the same from one pass to the next, so that a diff shows only what changed.
+    pub fn lasting(function: &'a Function) -> Names<'a> {
+        let mut names = Names::new(function);
+        names.values.iter_mut().for_each(|(value, name)| *name = name.and(Some(value.as_u32())));
+        names.blocks.iter_mut().for_each(|(block, name)| *name = name.and(Some(block.as_u32())));
+        names.slots.iter_mut().for_each(|(slot, name)| *name = name.and(Some(slot.as_u32())));
+        names
+    }
+
+    /// The line that opens a block.
+    pub fn label(&self, block: Block) -> String {
+        let (data, mut label) = (&self.function[block], self.block(block));
+        if block != self.function.entry() && !data.params.is_empty() {
+            label += &format!("({})", self.bindings(&data.params));
+        }
+        match data.unroll {
+            Unroll::Auto => label + ":",
+            Unroll::Full => label + " unroll:",
+            Unroll::Count(count) => format!("{label} unroll({count}):"),
+        }
+    }
+
     pub fn value(&self, value: Value) -> String {
         let ty = self.function.ty(value);
         match (self.function.def(value), self.values[value]) {
@@ -134,11 +156,17 @@ pub trait Annotator {
 pub struct Printer<'a> {
     module: &'a Module,
     locations: bool,
+    lasting_names: bool,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(module: &'a Module) -> Printer<'a> {
-        Printer { module, locations: false }
+        Printer { module, locations: false, lasting_names: false }
+    }
+
+    /// See [`Names::lasting`].
+    pub fn with_lasting_names(self) -> Printer<'a> {
+        Printer { lasting_names: true, ..self }
     }
 
     pub fn with_locations(self) -> Printer<'a> {
@@ -151,7 +179,7 @@ impl<'a> Printer<'a> {
     }
 
     pub(crate) fn annotated(&self, function: &Function, annotator: Option<&dyn Annotator>) -> String {
-        let names = Names::new(function);
+        let names = if self.lasting_names { Names::lasting(function) } else { Names::new(function) };
         let mut out = String::new();
         let mut line = |text: String, loc: Loc, comment: Option<String>| {
             let text = self.located(text, loc);
@@ -171,16 +199,7 @@ impl<'a> Printer<'a> {
         }
         for &block in &function.layout {
             let data = &function[block];
-            let mut label = names.block(block);
-            if block != function.entry() && !data.params.is_empty() {
-                label += &format!("({})", names.bindings(&data.params));
-            }
-            match data.unroll {
-                Unroll::Auto => {}
-                Unroll::Full => label += " unroll",
-                Unroll::Count(count) => label += &format!(" unroll({count})"),
-            }
-            line(label + ":", Loc::NONE, annotator.and_then(|annotator| annotator.label(&names, block)));
+            line(names.label(block), Loc::NONE, annotator.and_then(|annotator| annotator.label(&names, block)));
             for &inst in &data.insts {
                 let comment = annotator.and_then(|annotator| annotator.inst(&names, inst));
                 line(format!("    {}", names.inst(self.module, &function[inst])), function[inst].loc, comment);
