@@ -28,8 +28,14 @@ pub fn run(function: &mut Function, _: Context) -> bool {
         let mut kept = Vec::new();
         for inst in std::mem::take(&mut function[block].insts).into_iter().rev() {
             let data = &function[inst];
+            // The result's register is freed, so one operand may take its place.
+            let is_prolonged = |&&arg: &&Value| {
+                let is_free = function.is_literal(arg) || function.def(arg) == ValueDef::Param(function.entry());
+                !is_free && needed_in[arg].is_none_or(|needed| needed == block)
+            };
+            let is_neutral = !data.args.is_empty() && data.args.iter().filter(is_prolonged).count() <= 1;
             let mut home = match data.results[..] {
-                [result] if data.op.is_speculatable() && !data.args.is_empty() => needed_in[result].unwrap_or(block),
+                [result] if data.op.is_speculatable() && is_neutral => needed_in[result].unwrap_or(block),
                 _ => block,
             };
             // Never into a loop, nor out of one: that would keep more values alive across its exit.

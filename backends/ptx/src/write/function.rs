@@ -222,8 +222,11 @@ impl FunctionWriter<'_, '_> {
         let following = |position: usize| function.layout.get(position + 1).copied();
         for (position, &block) in function.layout.iter().enumerate() {
             self.labels[block] = position as u32;
-            let successors = function[block].terminator.successors();
-            successors.filter(|&next| Some(next) != following(position)).for_each(|next| is_target[next] = true);
+            let successors = function[block].terminator.edges().iter().map(|edge| edge.block);
+            let falls_through = successors.clone().filter(|&next| Some(next) == following(position)).count() == 1;
+            successors
+                .filter(|&next| !falls_through || Some(next) != following(position))
+                .for_each(|next| is_target[next] = true);
         }
 
         self.receive_params();
@@ -271,12 +274,12 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn pass_arguments(&mut self, edge: &Edge, guard: &str) {
+    fn pass_arguments(&mut self, edge: &Edge) {
         for (&arg, &param) in edge.args.iter().zip(&self.function[edge.block].params) {
             let to = self.inboxes[param].unwrap_or_else(|| self.source(param));
             let from = self.source(arg);
             if to != from && self.function.def(arg) != ValueDef::Undef {
-                emit!(self, "{guard}mov.{} {to}, {from}", register_type(self.function.ty(param)));
+                emit!(self, "mov.{} {to}, {from}", register_type(self.function.ty(param)));
             }
         }
     }
@@ -285,22 +288,19 @@ impl FunctionWriter<'_, '_> {
         let mut target = None;
         match terminator {
             Terminator::Jump(edge) => {
-                self.pass_arguments(edge, "");
+                self.pass_arguments(edge);
                 target = Some(edge.block);
             }
             Terminator::Branch(condition, [yes, no]) => {
                 let condition = self.register(*condition);
-                self.pass_arguments(no, "");
-                target = Some(no.block);
-                if yes.block == no.block {
-                    self.pass_arguments(yes, &format!("@{condition} "));
-                } else {
-                    self.pass_arguments(yes, "");
-                    let (negation, taken) = if Some(yes.block) == next { ("!", no) } else { ("", yes) };
-                    let label = self.labels[taken.block];
-                    emit!(self, "@{negation}{condition} bra $L{label}");
-                    target = target.filter(|_| negation.is_empty());
-                }
+                let takes_no = Some(yes.block) == next
+                    || (Some(no.block) != next && self.labels[no.block] < self.labels[yes.block]);
+                let (negation, taken, other) = if takes_no { ("!", no, yes) } else { ("", yes, no) };
+                self.pass_arguments(taken);
+                let label = self.labels[taken.block];
+                emit!(self, "@{negation}{condition} bra $L{label}");
+                self.pass_arguments(other);
+                target = Some(other.block);
             }
             Terminator::Return(values) => {
                 (0..).zip(values).for_each(|(index, &value)| self.store_param("func_retval0", 8 * index, value));

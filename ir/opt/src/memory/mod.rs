@@ -3,6 +3,7 @@
 pub mod addresses;
 pub mod expand;
 pub mod forward;
+mod linear;
 pub mod params;
 pub mod promote;
 pub mod read_only;
