@@ -56,7 +56,8 @@ pub struct Options {
     pub fmad: bool,
     /// Whether other files may define and use device functions and variables.
     pub rdc: bool,
-    /// Kernel templates to instantiate, as a demangler writes them: `void scale<float>(float*)`.
+    /// Kernels and variables whose symbols are wanted, templates being instantiated for the purpose. Each is as a
+    /// demangler writes it, `void scale<float>(float*)`, or just a name, `&scale<float>`.
     pub instantiations: Vec<String>,
 }
 
@@ -89,7 +90,7 @@ pub struct Output<T> {
 
 pub struct Compiled {
     pub module: Module,
-    /// The kernel's symbol for each of [`Options::instantiations`].
+    /// The symbol for each of [`Options::instantiations`].
     pub instantiated: Vec<String>,
     /// Whether host code names a kernel template, so that the host compiler must say which instances it launches.
     pub may_launch_templates: bool,

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use crate::constant::{Address, Target};
 use crate::error::Result;
 use crate::sema::Sema;
-use crate::sema::entities::{Function, ScopeKind};
+use crate::sema::entities::{Class, Function, ScopeKind, Variable};
 use crate::syntax::ast::Specifiers;
 use crate::text::outline::{CONSTRUCTOR, CONVERSION, DESTRUCTOR};
 use crate::types::*;
@@ -52,11 +52,7 @@ pub fn variable_symbol(sema: &mut Sema<'_>, id: VariableId) -> Result<String> {
         return Ok(escape(name));
     }
     let mut mangler = Mangler { sema, out: "_Z".into(), seen: Vec::new() };
-    let is_nested = mangler.open(owner, "")?;
-    mangler.prefix(owner)?;
-    mangler.source_name(name);
-    arguments.map_or(Ok(()), |arguments| mangler.arguments(arguments))?;
-    mangler.close(is_nested);
+    mangler.variable_name(id)?;
     Ok(mangler.out)
 }
 
@@ -175,7 +171,7 @@ impl<'a> Mangler<'_, 'a> {
         }
         let (owner, name) = match *ty.kind {
             TypeKind::Class(id) => match &self.sema.classes[id] {
-                &crate::sema::entities::Class { instance_of: Some((template, arguments)), .. } => {
+                &Class { instance_of: Some((template, arguments)), .. } => {
                     self.instance(template, arguments)?;
                     (None, String::new())
                 }
@@ -301,7 +297,15 @@ impl<'a> Mangler<'_, 'a> {
                 return self.template_name(id).map(|()| self.close(is_nested));
             }
             Argument::Value(ty, bits) => {
-                match Address::decode(bits).filter(|_| ty.is_pointer()).map(|address| address.target) {
+                match Address::decode(bits)
+                    .filter(|_| ty.is_pointer() || ty.is_reference())
+                    .map(|address| address.target)
+                {
+                    Some(Target::Variable(id)) => {
+                        self.out.push_str(if ty.is_pointer() { "XadL_Z" } else { "L_Z" });
+                        self.variable_name(id)?;
+                        self.out.extend(ty.is_pointer().then_some('E'));
+                    }
                     Some(Target::Function(id)) => {
                         self.out.push_str("XadL_Z");
                         self.encoding(id)?;
@@ -332,6 +336,14 @@ impl<'a> Mangler<'_, 'a> {
         signature.parameters.iter().try_for_each(|&parameter| self.ty(parameter))?;
         self.out.extend(if signature.is_variadic { Some('z') } else { signature.parameters.is_empty().then_some('v') });
         Ok(())
+    }
+
+    fn variable_name(&mut self, id: VariableId) -> Result<()> {
+        let Variable { name, owner, template_arguments, .. } = self.sema.variables[id];
+        let is_nested = self.open(owner, "")?;
+        self.prefix(owner)?;
+        self.source_name(name);
+        template_arguments.map_or(Ok(()), |arguments| self.arguments(arguments)).map(|()| self.close(is_nested))
     }
 
     fn encoding(&mut self, id: FunctionId) -> Result<()> {

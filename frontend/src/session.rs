@@ -12,7 +12,7 @@ use crate::error::{Error, STACK_BYTES, StackGuard};
 use crate::lower::Unit;
 use crate::report::Report;
 use crate::sema::Sema;
-use crate::syntax::dump;
+
 use crate::text::preprocess::{Environment, Found, Preprocessor};
 use crate::text::source::SourceMap;
 use crate::text::token::{self, Token, UNROLL};
@@ -162,7 +162,7 @@ pub fn show<'a>(source: Source<'a>, report: &mut Report<'a>, view: View) -> Opti
             }))
         }
         View::Ast => {
-            check(source, report, |sema, tokens, _| sema.analyze(tokens).and_then(|_| dump::device_code(sema)))
+            check(source, report, |sema, tokens, _| sema.analyze(tokens).and_then(|_| sema.print_device_code()))
         }
     }
 }

@@ -94,8 +94,13 @@ impl<'s, 'a> Unit<'s, 'a> {
         Ok(())
     }
 
-    pub fn symbol_of(&self, id: FunctionId) -> String {
-        self.functions.get(&id).map_or(String::new(), |&function| self.module.functions[function].name.clone())
+    pub fn symbol_of(&self, target: Target) -> String {
+        let symbol = match target {
+            Target::Function(id) => self.functions.get(&id).copied().map(ir::Symbol::Function),
+            Target::Variable(id) => self.variables.get(&id).copied().map(ir::Symbol::Global),
+            Target::Object(_) => None,
+        };
+        symbol.map_or("", |symbol| self.module.name_of(symbol)).into()
     }
 
     fn loc(&self, pos: Pos) -> Loc {

@@ -23,7 +23,7 @@ pub(super) struct Returns<'a> {
 
 impl<'a> Sema<'a> {
     /// Parses a body in the current scope. Its syntax errors are reported, once.
-    pub fn parse_body(&mut self, tokens: Tokens<'a>) -> Result<&'a ast::FunctionBody<'a>> {
+    fn parse_body(&mut self, tokens: Tokens<'a>) -> Result<&'a ast::FunctionBody<'a>> {
         let key = tokens.as_ptr().addr();
         if let Some(known) = self.parsed_bodies.get(&key) {
             return known.clone();

@@ -75,6 +75,7 @@ impl<'a> Sema<'a> {
                     };
                 if may_merge && self.is_redeclaration(earlier, definition)? {
                     self.merge_declaration(earlier, definition);
+                    self.merge_defaults(earlier, declarator);
                     return Ok(earlier);
                 }
             }
@@ -83,6 +84,23 @@ impl<'a> Sema<'a> {
         self.functions[id].specifiers = declarator.specifiers | linkage;
         self.bind(scope, name, declarator.pos, Entity::Functions(self.list(&[id])));
         Ok(id)
+    }
+
+    /// A later declaration may add default arguments.
+    fn merge_defaults(&mut self, id: FunctionId, later: &Declarator<'a>) {
+        let first = self.functions[id].declarator;
+        let (Some(known), Some(new)) = (first.function_type(), later.function_type()) else { return };
+        if new.parameters.iter().all(|parameter| parameter.default.is_none()) {
+            return;
+        }
+        let merge = |(known, new): (&ast::Parameter<'a>, &ast::Parameter<'a>)| ast::Parameter {
+            default: known.default.or(new.default),
+            ..*known
+        };
+        let parameters = self.arena.alloc_slice_fill_iter(known.parameters.iter().zip(new.parameters).map(merge));
+        let kind = TypeExprKind::Function(self.alloc(ast::FunctionType { parameters, ..*known }));
+        self.functions[id].declarator =
+            self.alloc(Declarator { ty: self.alloc(ast::TypeExpr { kind, ..*first.ty }), ..*first });
     }
 
     fn merge_declaration(&mut self, id: FunctionId, other: Definition<'a>) {
@@ -300,7 +318,7 @@ impl<'a> Sema<'a> {
     /// The integer arguments of a function's attribute, if it has that attribute.
     pub fn attribute_values(&mut self, id: FunctionId, name: &str) -> Result<Option<Vec<u32>>> {
         let Some((attribute, scope)) = self.attribute(id, name) else { return Ok(None) };
-        let arguments = self.elsewhere(scope, attribute.pos, |sema| sema.template_arguments(attribute.arguments))?;
+        let arguments = self.elsewhere(scope, attribute.pos, |sema| sema.argument_values(attribute.arguments))?;
         let value = |argument| match argument {
             Argument::Value(ty, bits) if self.is_integral(ty) => u32::try_from(ty.integer_value(bits)).ok(),
             _ => None,

@@ -466,19 +466,4 @@ impl<'a> Sema<'a> {
         self.context.this = outer;
         value
     }
-
-    /// Class template argument deduction.
-    pub(super) fn deduce_class_arguments(
-        &mut self,
-        template: TemplateId,
-        initializer: Initializer<'a>,
-        pos: Pos,
-    ) -> Result<Type<'a>> {
-        if let &[source] = initializer.values()
-            && self.template_of(source.ty) == Some(template)
-        {
-            return Ok(source.ty.unqualified());
-        }
-        fail!(pos, "`{}` needs template arguments", self.templates[template].name)
-    }
 }

@@ -102,7 +102,7 @@ impl<'a> Sema<'a> {
             if attribute.arguments.is_empty() {
                 align = align.max(16);
             }
-            for argument in self.template_arguments(attribute.arguments)? {
+            for argument in self.argument_values(attribute.arguments)? {
                 align = align.max(match argument {
                     Argument::Type(ty) => self.measure(ty.without_reference(), attribute.pos)?.1,
                     Argument::Value(_, bits) if bits <= MAX_ALIGNMENT && bits.count_ones() < 2 => bits,

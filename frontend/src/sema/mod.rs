@@ -19,6 +19,7 @@ mod display;
 pub mod entities;
 mod expressions;
 mod functions;
+mod guides;
 mod initialization;
 mod lambdas;
 mod layout;
@@ -71,6 +72,8 @@ pub struct Sema<'a> {
     defined_types: FxHashMap<(usize, ScopeId), Type<'a>>,
     instances: FxHashMap<(TemplateId, &'a [Argument<'a>]), Entity<'a>>,
     function_instances: FxHashMap<(FunctionId, &'a [Argument<'a>]), Result<FunctionId>>,
+    /// For each class template, the functions that deduce its arguments from those of a constructor.
+    guides: FxHashMap<TemplateId, &'a [FunctionId]>,
     strings: FxHashMap<(&'a [u8], Type<'a>), VariableId>,
     context: Context<'a>,
     depth: usize,
@@ -140,6 +143,7 @@ impl<'a> Sema<'a> {
             defined_types: FxHashMap::default(),
             instances: FxHashMap::default(),
             function_instances: FxHashMap::default(),
+            guides: FxHashMap::default(),
             strings: FxHashMap::default(),
             context: Context::new(global),
             depth: 0,

@@ -196,7 +196,8 @@ impl<'a> Sema<'a> {
                 a.function < b.function
                     && self.signature(a.function)?.parameters == self.signature(b.function)?.parameters
             }
-            (false, false) => false,
+            // As under nvcc, a class's own assignment wins over one that takes something else.
+            (false, false) => self.functions[a.function].is_defaulted() && !self.functions[b.function].is_defaulted(),
         })
     }
 

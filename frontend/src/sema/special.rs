@@ -145,16 +145,9 @@ impl<'a> Sema<'a> {
             |kind| self.alloc(ast::TypeExpr { kind, qualifiers: Qualifiers::default(), is_restrict: false, pos });
         // The signature is known, so the syntax need only have the right number of parameters.
         let any = written(ast::TypeExprKind::Auto);
-        let parameter =
-            ast::Parameter { name: None, ty: any, default: None, is_pack: false, is_grid_constant: false, pos };
+        let parameter = ast::Parameter { name: None, ty: any, default: None, is_pack: false, pos };
         let parameters = &self.list(&[parameter])[..signature.parameters.len()];
-        let function = ast::FunctionType {
-            result: any,
-            parameters,
-            is_variadic: false,
-            this_qualifiers: Qualifiers::default(),
-            this_reference: None,
-        };
+        let function = ast::FunctionType::new(any, parameters);
         let ty = written(ast::TypeExprKind::Function(self.alloc(function)));
         let declarator = Declarator {
             body: ast::Body::Defaulted,

@@ -5,9 +5,11 @@ use super::deduction::Deduced;
 use super::entities::*;
 use super::lookup::Wanted;
 use super::resolve::{has_auto, or_opaque};
+use crate::constant::{Address, Target};
 use crate::error::{Error, ErrorKind, MAX_INSTANTIATIONS, Result, attempt, fail};
 use crate::syntax::ast::{self, NamePart, TemplateArgument, TemplateParameter, TemplateParameterKind, TypeExprKind};
 use crate::text::token::Pos;
+use crate::tree::{ExprKind, Node};
 use crate::types::*;
 
 const MAX_PACK_LENGTH: u64 = 1 << 16;
@@ -103,7 +105,15 @@ impl<'a> Sema<'a> {
             }
             _ => None,
         });
-        match (earlier.last(), name.arguments) {
+        let mut earlier = earlier.last();
+        // A specialisation may be written in a namespace that only uses the template's.
+        if earlier.is_none()
+            && name.arguments.is_some()
+            && let Some(Entity::Template(id)) = self.lookup_in(owner, name.text, name.pos, Wanted::Scopes)?
+        {
+            earlier = Some(id);
+        }
+        match (earlier, name.arguments) {
             (Some(id), Some(arguments)) => {
                 let specialization = Specialization { definition, arguments, pattern: None };
                 self.templates[id].specializations.extend(is_definition.then_some(specialization));
@@ -129,7 +139,7 @@ impl<'a> Sema<'a> {
     fn argument_entity(&self, argument: Argument<'a>) -> Entity<'a> {
         match argument {
             Argument::Type(ty) => Entity::Type(ty),
-            Argument::Value(ty, bits) => Entity::Value(self.constant_or_address(ty, bits, Pos::default())),
+            Argument::Value(ty, bits) => Entity::Value(self.argument_node(ty, bits, Pos::default())),
             Argument::Template(id) => Entity::Template(id),
             Argument::Pack(&[Argument::Expansion(&element)]) | Argument::Expansion(&element) => {
                 Entity::Expansion(self.alloc(self.argument_entity(element)))
@@ -210,12 +220,38 @@ impl<'a> Sema<'a> {
                 _ => {}
             }
         }
-        let value = self.unevaluated(|sema| {
-            let value = sema.typed_expression(written)?;
-            sema.scalar_operand(value)
-        })?;
+        let value = self.unevaluated(|sema| sema.typed_expression(written))?;
+        // Until the parameter is known, a variable may be wanted for its address or for its value.
+        if let (ExprKind::Variable(id), false) = (value.kind, self.root_name(value).is_none()) {
+            let address = Address { target: Target::Variable(id), offset: 0 };
+            return Ok(Argument::Value(self.reference_to(value.ty, ReferenceKind::Lvalue), address.encode()));
+        }
+        self.constant_argument(value)
+    }
+
+    /// Reads an argument that names a variable.
+    fn by_value(&mut self, argument: Argument<'a>, pos: Pos) -> Result<Argument<'a>> {
+        match argument {
+            Argument::Value(ty, bits) if ty.is_reference() => self.constant_argument(self.argument_node(ty, bits, pos)),
+            _ => Ok(argument),
+        }
+    }
+
+    /// Resolves arguments that no parameter will take by reference.
+    pub(super) fn argument_values(&mut self, written: &'a [TemplateArgument<'a>]) -> Result<Vec<Argument<'a>>> {
+        let pos = written.first().map_or(Pos::default(), TemplateArgument::pos);
+        self.template_arguments(written)?.into_iter().map(|argument| self.by_value(argument, pos)).collect()
+    }
+
+    fn argument_node(&self, ty: Type<'a>, bits: u64, pos: Pos) -> Node<'a> {
+        let value = self.constant_or_address(self.storage_type(ty), bits, pos);
+        if ty.is_reference() { self.dereference(value) } else { value }
+    }
+
+    fn constant_argument(&mut self, node: Node<'a>) -> Result<Argument<'a>> {
+        let value = self.unevaluated(|sema| sema.scalar_operand(node))?;
         if value.ty.is_aggregate() || value.ty.is_void() {
-            fail!(written.pos, "a template argument cannot have type `{}`", self.type_name(value.ty));
+            fail!(node.pos, "a template argument cannot have type `{}`", self.type_name(value.ty));
         }
         Ok(Argument::Value(value.ty, self.evaluate_scalar(value)?))
     }
@@ -248,10 +284,16 @@ impl<'a> Sema<'a> {
                     _ => self.elsewhere(scope, pos, |sema| sema.resolve_pattern(ty))?,
                 };
                 let to = self.decayed(to);
-                if to == from || to.is_dependent() {
+                if to == from {
+                    return Ok(argument);
+                } else if from.is_reference() && !to.is_reference() {
+                    return self
+                        .by_value(argument, pos)
+                        .and_then(|value| self.fit_argument(parameter, value, scope, pos));
+                } else if to.is_dependent() {
                     return Ok(argument);
                 }
-                let value = self.convert(self.constant_or_address(from, bits, pos), to)?;
+                let value = self.convert(self.argument_node(from, bits, pos), to)?;
                 let is_narrowed =
                     from.is_float() || from.is_integer() && !to.is_bool() && !to.can_hold(from.integer_value(bits));
                 if to.is_integer() && is_narrowed {
@@ -259,7 +301,7 @@ impl<'a> Sema<'a> {
                 }
                 Ok(Argument::Value(to, self.evaluate_scalar(value)?))
             }
-            (TemplateParameterKind::Value(_), Argument::Value(..)) => Ok(argument),
+            (TemplateParameterKind::Value(_), Argument::Value(..)) => self.by_value(argument, pos),
             (kind, _) => {
                 let wanted = match kind {
                     TemplateParameterKind::Type => "a type",
@@ -368,7 +410,8 @@ impl<'a> Sema<'a> {
         self.count_instance(pos)?;
         let Template { name, owner, primary, parameters, .. } = self.templates[id];
         if matches!(primary.what, Templated::Builtin) {
-            return self.builtin_template(name, given, pos);
+            let values = given.iter().map(|&argument| self.by_value(argument, pos)).collect::<Result<Vec<_>>>()?;
+            return self.builtin_template(name, &values, pos);
         }
         let (arguments, scope) = self.full_arguments(id, given, pos)?;
         let is_dependent = arguments.iter().any(Argument::is_dependent);

@@ -5,10 +5,14 @@ use rustc_hash::FxHashMap;
 use super::Sema;
 use super::entities::*;
 use super::lookup::{Qualifier, Wanted};
+use crate::constant::Target;
 use crate::error::{Error, ErrorKind, MAX_NESTING, Result, attempt, fail};
+use crate::syntax::Parser;
 use crate::syntax::ast::{self, DeclarationKind, Specifiers, Tokens};
+use crate::syntax::dump;
 use crate::text::outline::{Entry, Outline, outline};
 use crate::text::token::{self, Lexer, Pos};
+use crate::tree::ExprKind;
 use crate::types::*;
 
 /// What the module must hold whether or not anything refers to it.
@@ -16,8 +20,8 @@ use crate::types::*;
 pub struct Roots {
     pub functions: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
-    /// The kernel for each of the requested instantiations.
-    pub instantiated: Vec<FunctionId>,
+    /// The kernel or variable for each of the requested instantiations.
+    pub instantiated: Vec<Target>,
     pub may_launch_templates: bool,
 }
 
@@ -43,11 +47,18 @@ impl<'a> Sema<'a> {
             }
         }
         for text in &self.options.instantiations {
-            let kernel = self
+            let target = self
                 .requested_instance(text)
-                .map_err(|error| error.note(Pos::default(), format!("host code launches `{text}`")))?;
-            roots.instantiated.push(kernel);
-            roots.functions.push(kernel);
+                .map_err(|error| error.note(Pos::default(), format!("the host needs `{text}`")))?;
+            roots.instantiated.push(target);
+            match target {
+                Target::Function(id) => {
+                    self.functions[id].first_use.get_or_insert((Pos::default(), None));
+                    roots.functions.push(id);
+                }
+                Target::Variable(id) => roots.variables.push(id),
+                Target::Object(_) => {}
+            }
         }
         if !index.kernel_templates.is_empty() {
             let mentions = tokens
@@ -188,50 +199,52 @@ impl<'a> Sema<'a> {
         self.named_instance(functions, Definition { declarator, scope, template: &[] })
     }
 
-    /// The kernel that a demangled name stands for.
-    fn requested_instance(&mut self, demangled: &str) -> Result<FunctionId> {
-        if demangled.contains("{lambda(") || demangled.contains("'lambda") {
-            fail!(
-                Pos::default(),
-                "a lambda that host code defines cannot be passed to a kernel; use a struct with `operator()`"
-            );
+    /// What a demangled declaration, or a name such as `&scale<float>`, stands for.
+    fn requested_instance(&mut self, request: &str) -> Result<Target> {
+        let pos = Pos::default();
+        if request.contains("{lambda(") || request.contains("'lambda") {
+            fail!(pos, "a lambda that host code defines cannot be passed to a kernel; use a struct with `operator()`");
         }
-        let text = self.arena.alloc_str(&format!("{};", demangled.replace("(anonymous namespace)::", "")));
+        let text = self.arena.alloc_str(&format!("{};", request.replace("(anonymous namespace)::", "")));
         let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
-            fail!(Pos::default(), "this is not the declaration of a kernel")
+            fail!(pos, "this does not name a kernel")
         };
-        let member = self.new_member(self.global, &Outline { tokens: self.list(&tokens), ..Outline::default() });
-        match self.parse_member(member)?.kind {
-            DeclarationKind::Simple { declarators: [declarator], .. } => {
-                let id = self.instance_named_by(declarator, self.global)?;
-                self.functions[id].first_use.get_or_insert((Pos::default(), None));
-                Ok(id)
-            }
-            _ => fail!(Pos::default(), "this is not the declaration of a kernel"),
+        let tokens = self.list(&tokens);
+        if tokens[0].text == "void" {
+            let member = self.new_member(self.global, &Outline { tokens, ..Outline::default() });
+            return match self.parse_member(member)?.kind {
+                DeclarationKind::Simple { declarators: [declarator], .. } => {
+                    self.instance_named_by(declarator, self.global).map(Target::Function)
+                }
+                _ => fail!(pos, "this does not name a kernel"),
+            };
+        }
+        let name = Parser::new(self.arena, self, &tokens[usize::from(tokens[0].text == "&")..], None).whole_name()?;
+        let node = self.find(&name, Wanted::Any).and_then(|entity| self.entity_value(entity, &name))?;
+        match if node.ty == Type::UNRESOLVED { self.sole_function(node)? } else { node }.kind {
+            ExprKind::Function(id) if self.functions[id].is_kernel() => Ok(Target::Function(id)),
+            ExprKind::Variable(id) if self.variables[id].is_on_device() => Ok(Target::Variable(id)),
+            _ => fail!(pos, "this is not a kernel or a device variable"),
         }
     }
 
-    /// Parses every declaration of device code, for `--emit=ast`.
-    pub fn device_syntax(&mut self) -> Result<Vec<(&'a ast::Declaration<'a>, ScopeId)>> {
+    /// The syntax of every declaration that holds device code, for `--emit=ast`.
+    pub fn print_device_code(&mut self) -> Result<String> {
         let is_device_code = |token: &token::Token<'_>| {
             matches!(token.text, "__global__" | "__device__" | "__constant__" | "__shared__" | "__managed__")
         };
-        let mut declarations = Vec::new();
+        let mut text = String::new();
         for member in self.members.keys().collect::<Vec<_>>() {
             let Member { tokens, scope, .. } = self.members[member];
             if self.enclosing_namespace(scope) == scope
                 && !tokens[0].pos.is_builtin()
                 && tokens.iter().any(is_device_code)
             {
-                declarations.push((self.parse_member(member)?, scope));
+                let declaration = self.parse_member(member)?;
+                text += &self.within(scope, |sema| dump::print(sema.arena, sema.stack, sema, declaration))?;
             }
         }
-        Ok(declarations)
-    }
-
-    /// Lets the parser ask about names from a scope.
-    pub fn look_from(&mut self, scope: ScopeId) {
-        self.context.scope = scope;
+        Ok(text)
     }
 }
 

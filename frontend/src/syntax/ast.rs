@@ -120,13 +120,25 @@ pub struct FunctionType<'a> {
     pub this_reference: Option<ReferenceKind>,
 }
 
+impl<'a> FunctionType<'a> {
+    pub fn new(result: &'a TypeExpr<'a>, parameters: &'a [Parameter<'a>]) -> Self {
+        FunctionType {
+            result,
+            parameters,
+            is_variadic: false,
+            this_qualifiers: Qualifiers::default(),
+            this_reference: None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Parameter<'a> {
     pub name: Option<&'a str>,
     pub ty: &'a TypeExpr<'a>,
     pub default: Option<&'a Expr<'a>>,
     pub is_pack: bool,
-    pub is_grid_constant: bool,
+
     pub pos: Pos,
 }
 
@@ -136,7 +148,6 @@ pub struct TemplateParameter<'a> {
     pub kind: TemplateParameterKind<'a>,
     pub default: Option<TemplateArgument<'a>>,
     pub is_pack: bool,
-    pub pos: Pos,
 }
 
 #[derive(Clone, Copy)]
@@ -217,7 +228,7 @@ impl Specifiers {
     pub const MANAGED: Self = Self(1 << 14);
     pub const FORCE_INLINE: Self = Self(1 << 15);
     pub const NO_INLINE: Self = Self(1 << 16);
-    pub const GRID_CONSTANT: Self = Self(1 << 17);
+
     pub const EXTERN_C: Self = Self(1 << 18);
 
     pub fn from_word(word: &str) -> Option<Self> {

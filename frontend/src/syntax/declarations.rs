@@ -5,7 +5,7 @@ use super::names::NameUse;
 use super::types::{DeclaratorUse, Prefix};
 use super::{NameKind, Parser};
 use crate::error::{Result, fail};
-use crate::text::outline::{CONSTRUCTOR, CONVERSION, DESTRUCTOR};
+use crate::text::outline::{CONSTRUCTOR, CONVERSION, DEDUCTION_GUIDE, DESTRUCTOR};
 use crate::text::token::{Pos, TokenKind};
 
 /// The names of the template parameters that `auto` parameters stand for.
@@ -89,7 +89,6 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn template_parameter(&mut self) -> Result<TemplateParameter<'a>> {
-        let pos = self.pos();
         let is_template = self.eat("template");
         if is_template {
             self.scoped(Self::template_parameters)?;
@@ -101,7 +100,7 @@ impl<'a> Parser<'a, '_> {
         if !names_type {
             let Parameter { name, ty, default, is_pack, .. } = self.parameter()?;
             let default = default.map(TemplateArgument::Expr);
-            return Ok(TemplateParameter { name, kind: TemplateParameterKind::Value(ty), default, is_pack, pos });
+            return Ok(TemplateParameter { name, kind: TemplateParameterKind::Value(ty), default, is_pack });
         }
         self.advance();
         let is_pack = self.eat("...");
@@ -112,7 +111,7 @@ impl<'a> Parser<'a, '_> {
             false => (TemplateParameterKind::Type, NameKind::Type),
         };
         name.inspect(|name| self.declare(name, name_kind));
-        Ok(TemplateParameter { name, kind, default, is_pack, pos })
+        Ok(TemplateParameter { name, kind, default, is_pack })
     }
 
     /// Everything up to the `;`, or the `:` of a range-based `for`.
@@ -178,7 +177,11 @@ impl<'a> Parser<'a, '_> {
         let is_member = self.class_name.is_some() && !in_block;
         let only_functions = Specifiers::GLOBAL | Specifiers::HOST | Specifiers::FORCE_INLINE | Specifiers::TYPEDEF;
         let is_function = is_member || prefix.ty.is_none() || specifiers.has(only_functions);
-        let usage = if is_function { DeclaratorUse::Function } else { DeclaratorUse::Variable };
+        let usage = match (is_function, in_block) {
+            (true, _) => DeclaratorUse::Function,
+            (false, true) => DeclaratorUse::Variable,
+            (false, false) => DeclaratorUse::Global,
+        };
         let declared = self.declarator_with(base, usage, &mut attributes, &mut specifiers)?;
         let name = match declared.name {
             Some(name) => name,
@@ -204,6 +207,8 @@ impl<'a> Parser<'a, '_> {
                 self.type_node(TypeExprKind::Function(self.alloc(FunctionType { result, ..*function })), pos);
         } else if prefix.ty.is_none() && self.names_constructor(&name) {
             declarator.name.last.text = CONSTRUCTOR;
+        } else if prefix.ty.is_none() && !std::ptr::eq(function.result, base) {
+            declarator.name.last.text = DEDUCTION_GUIDE;
         } else if prefix.ty.is_none() && !matches!(name.last.text, DESTRUCTOR | CONVERSION) {
             fail!(pos, "`{}` is declared without a type", name.last.text);
         }
@@ -268,7 +273,7 @@ impl<'a> Parser<'a, '_> {
             };
             parameter.ty = self.replace_auto(parameter.ty, name).unwrap_or(parameter.ty);
             let kind = TemplateParameterKind::Type;
-            invented.push(TemplateParameter { name: Some(name), kind, default: None, is_pack, pos });
+            invented.push(TemplateParameter { name: Some(name), kind, default: None, is_pack });
         }
         let function = self.alloc(FunctionType { parameters, ..*function });
         declarator.ty = self.type_node(TypeExprKind::Function(function), declarator.pos);

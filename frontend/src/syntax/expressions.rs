@@ -2,7 +2,7 @@
 
 use super::ast::*;
 use super::names::NameUse;
-use super::types::plain_function;
+
 use super::{NameKind, Parser};
 use crate::error::{Result, fail};
 use crate::text::token::{Pos, TokenKind, binary_precedence};
@@ -375,7 +375,7 @@ impl<'a> Parser<'a, '_> {
             parser.separated("]", Self::capture)
         })?;
         let written = if self.is_at("<") { self.template_parameters()? } else { &[] };
-        let mut function = plain_function(self.type_node(TypeExprKind::Auto, pos));
+        let mut function = FunctionType::new(self.type_node(TypeExprKind::Auto, pos), &[]);
         let mut specifiers = self.prefix(true)?.specifiers;
         if self.is_at("(") {
             function = self.parameters(function.result)?;

@@ -175,6 +175,9 @@ impl<'a> Parser<'a, '_> {
             // `T (*p)[3]` and `T (*f)(int)`, but not `T(*p).member`.
             (_, "(") => {
                 let beyond = after(self.tokens[self.at + length].width());
+                if kind == NameKind::Type && self.kind(length + 1) == TokenKind::Name && after(2) == ")" {
+                    return Ok(matches!(beyond, "=" | ";"));
+                }
                 let is_pointer = matches!(after(1), "*" | "&") || (after(2) == "::" && after(3) == "*");
                 kind != NameKind::Value
                     && is_pointer

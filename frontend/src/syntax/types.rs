@@ -22,6 +22,8 @@ pub(super) enum DeclaratorUse {
     Parameter,
     /// Parentheses after the name may hold an initialiser.
     Variable,
+    /// Outside functions, where a name that we know nothing of is more likely a type.
+    Global,
     /// Parentheses after the name hold parameters.
     Function,
 }
@@ -184,9 +186,10 @@ impl<'a> Parser<'a, '_> {
         let start = self.at;
         let name = self.tentatively(|parser| parser.name(NameUse::Type))?;
         let is_call = self.is_at("(") && !matches!(self.text(1), "*" | "&");
+        let is_guide = self.text(self.width()) == "->";
         self.at = start;
         Ok(name.is_some_and(|name| {
-            is_call && (self.names_constructor(&name) || matches!(name.last.text, DESTRUCTOR | CONVERSION))
+            is_call && (is_guide || self.names_constructor(&name) || matches!(name.last.text, DESTRUCTOR | CONVERSION))
         }))
     }
 
@@ -406,7 +409,7 @@ impl<'a> Parser<'a, '_> {
 
     fn is_at_nested_declarator(&self, usage: DeclaratorUse) -> bool {
         let is_member_pointer = self.text(2) == "::" && self.text(3) == "*";
-        let is_named = matches!(usage, DeclaratorUse::Variable | DeclaratorUse::Function);
+        let is_named = matches!(usage, DeclaratorUse::Variable | DeclaratorUse::Global | DeclaratorUse::Function);
         self.is_at("(") && (is_named || is_member_pointer || matches!(self.text(1), "*" | "&" | "&&"))
     }
 
@@ -426,18 +429,24 @@ impl<'a> Parser<'a, '_> {
         let is_followed_as_function = matches!(self.text(self.width()), "{" | "const" | "noexcept" | "->");
         let function = match usage {
             DeclaratorUse::Function | DeclaratorUse::Parameter => Some(self.function_suffix(ty)?),
-            DeclaratorUse::Variable if is_followed_as_function => Some(self.function_suffix(ty)?),
-            _ if self.may_be_parameters()? => self.tentatively(|parser| parser.function_suffix(ty))?,
+            DeclaratorUse::Variable | DeclaratorUse::Global if is_followed_as_function => {
+                Some(self.function_suffix(ty)?)
+            }
+            _ if self.may_be_parameters(usage)? => self.tentatively(|parser| parser.function_suffix(ty))?,
             _ => None,
         };
         Ok(function.map_or(ty, |function| self.type_node(TypeExprKind::Function(self.alloc(function)), pos)))
     }
 
-    fn may_be_parameters(&mut self) -> Result<bool> {
+    fn may_be_parameters(&mut self, usage: DeclaratorUse) -> Result<bool> {
         self.at += 1;
         let answer = if self.is_at_name() {
             self.peek_name().map(|(kind, length)| match kind {
-                NameKind::Unknown => self.kind(length) == TokenKind::Name || self.text(length) == "const",
+                NameKind::Unknown => {
+                    usage == DeclaratorUse::Global
+                        || self.kind(length) == TokenKind::Name
+                        || self.text(length) == "const"
+                }
                 _ => kind == NameKind::Type && self.text(length) != "{",
             })
         } else {
@@ -456,7 +465,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn parameters(&mut self, result: &'a TypeExpr<'a>) -> Result<FunctionType<'a>> {
-        let mut function = plain_function(result);
+        let mut function = FunctionType::new(result, &[]);
         if self.text(1) == "void" && self.text(2) == ")" {
             self.skip_group();
             return Ok(function);
@@ -508,18 +517,8 @@ impl<'a> Parser<'a, '_> {
             ty,
             default,
             is_pack,
-            is_grid_constant: prefix.specifiers.has(Specifiers::GRID_CONSTANT),
+
             pos: name.map_or(base.pos, |name| name.last.pos),
         })
-    }
-}
-
-pub(super) fn plain_function<'a>(result: &'a TypeExpr<'a>) -> FunctionType<'a> {
-    FunctionType {
-        result,
-        parameters: &[],
-        is_variadic: false,
-        this_qualifiers: Qualifiers::default(),
-        this_reference: None,
     }
 }

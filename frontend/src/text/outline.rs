@@ -12,6 +12,7 @@ use super::token::{Token, TokenKind};
 pub const CONSTRUCTOR: &str = "(constructor)";
 pub const DESTRUCTOR: &str = "(destructor)";
 pub const CONVERSION: &str = "(conversion)";
+pub const DEDUCTION_GUIDE: &str = "(guide)";
 
 pub enum Entry<'a> {
     /// `path` is what stands between `namespace` and the brace.
@@ -340,6 +341,14 @@ impl<'a> Skimmer<'a> {
                 (TokenKind::Name, _) | (_, "::") => {
                     let start = self.at;
                     let Some(name) = self.name() else { return };
+                    if !has_type
+                        && self.text(0) == "("
+                        && self.class_name.is_none()
+                        && self.text(self.tokens[self.at].width()) == "->"
+                    {
+                        self.found.names.push(DEDUCTION_GUIDE);
+                        return self.skip_until(&[";"]);
+                    }
                     // A second name before the declarator is a macro from a skipped header.
                     let is_declarator = if has_type {
                         self.kind(0) != TokenKind::Name
@@ -448,7 +457,7 @@ impl<'a> Skimmer<'a> {
                     continue;
                 }
                 "{" if in_initialisers && (previous.is_name() || previous.text == ">") => {}
-                "{" if has_parameters && !has_equals && previous.text != "]" => {
+                "{" if has_parameters && !has_equals && (is_function || previous.text != "]") => {
                     self.step();
                     while self.eat("catch") {
                         (0..2).for_each(|_| self.step());

@@ -15,9 +15,6 @@ pub struct Pos {
 }
 
 impl Pos {
-    /// Sees every declaration.
-    pub const END: Pos = Pos { offset: 0, order: u32::MAX };
-
     pub fn is_builtin(self) -> bool {
         self.offset == 0
     }

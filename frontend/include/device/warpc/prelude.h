@@ -5,6 +5,7 @@
 #include <warpc/atomics.h>
 #include <warpc/integers.h>
 #include <warpc/floats.h>
+#include <warpc/extended_types.h>
 #include <warpc/runtime.h>
 #include <stddef.h>
 #include <limits.h>

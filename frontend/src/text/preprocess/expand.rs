@@ -16,6 +16,7 @@ const MAX_TOKEN_BYTES: usize = 1 << 20;
 
 pub struct Macro<'a> {
     /// All that followed `#define`.
+    #[allow(dead_code, reason = "the build script reads it")]
     pub definition: &'a [Token<'a>],
     parameters: Option<&'a [&'a str]>,
     is_variadic: bool,
