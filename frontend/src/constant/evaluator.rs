@@ -110,6 +110,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
             Some(value) => self.own_local(id, pos).and_then(|place| self.build(value, place).map(|()| place)),
             None => {
                 self.objects.push(Object { bytes: Vec::new(), addresses: BTreeSet::new(), foreign: Some(local.name) });
+                self.frame.insert(id, self.objects.len() - 1);
                 Ok(address_of(Target::Object(self.objects.len() - 1)))
             }
         }
@@ -197,12 +198,6 @@ impl<'s, 'a> Evaluator<'s, 'a> {
             ExprKind::Local(id) => self.local(id, node.pos)?,
             ExprKind::Variable(id) => address_of(Target::Variable(id)),
             ExprKind::Function(id) => address_of(Target::Function(id)),
-            // A class parameter of the function being checked has an address, like any run-time variable.
-            ExprKind::Dereference(&Expr { kind: ExprKind::Load(&Expr { kind: ExprKind::Local(id), .. }), .. })
-                if self.depth == 0 && self.sema.locals[id].is_indirect =>
-            {
-                self.local(id, node.pos)?
-            }
             ExprKind::Dereference(pointer) => Place { address: self.value(pointer)?, bits: None },
             ExprKind::Field(object, offset) => {
                 Place { address: self.place(object)?.address.wrapping_add(offset), bits: None }
@@ -256,6 +251,12 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         match node.kind {
             ExprKind::Constant(bits) => Ok(bits),
             ExprKind::Previous => Ok(self.previous),
+            // A class parameter of the function being checked has an address, like any run-time variable.
+            ExprKind::Load(&Expr { kind: ExprKind::Local(id), .. })
+                if self.depth == 0 && self.sema.locals[id].is_indirect =>
+            {
+                Ok(self.local(id, pos)?.address)
+            }
             ExprKind::Load(source) => self.place(source).and_then(|place| self.load(place, source.ty, pos)),
             ExprKind::AddressOf(source) => Ok(self.place(source)?.address),
             ExprKind::Operation(op, _, operands) => self.operation(op, operands, node),
