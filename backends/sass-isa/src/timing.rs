@@ -20,6 +20,8 @@ pub struct Port {
     pub is_addend: bool,
     /// A tensor operation that takes one pass rather than two.
     pub is_short: bool,
+    /// Half-precision arithmetic, as opposed to a comparison or a widening, which take other paths through that unit.
+    pub is_plain_half: bool,
 }
 
 impl Port {
@@ -33,6 +35,7 @@ impl Port {
             word: 1,
             is_addend: false,
             is_short: is_short(op),
+            is_plain_half: is_plain_half(op),
         }
     }
 
@@ -42,6 +45,10 @@ impl Port {
         let is_addend = op.unit() == Unit::WideMultiply && field().is_some_and(|field| field.place == Place::C);
         Port { is_guard: access.operand.is_none(), word: access.word, is_addend, ..Port::of(op, access.register.file) }
     }
+}
+
+fn is_plain_half(op: Op) -> bool {
+    matches!(op.opcode, Opcode::Hmul2 | Opcode::Hfma2) || (op.opcode == Opcode::Hadd2 && !op.has("F32"))
 }
 
 fn is_short(op: Op) -> bool {
@@ -99,7 +106,8 @@ fn general_latency(writer: Port, reader: Port) -> u32 {
         (WideMultiply, Alu | Half) if writer.word == 0 && writer.opcode != Opcode::ImadHi => 3,
         (WideMultiply, WideMultiply) if !reader.is_addend && (writer.word > 0 || writer.opcode == Opcode::ImadHi) => 6,
         (Float | Multiply | WideMultiply, Float | Multiply | WideMultiply) => 4,
-        (Alu, Alu) | (Half, Half | Function) => 4,
+        (Alu, Alu) | (Half, Function) => 4,
+        (Half, Half) if writer.is_plain_half && reader.is_plain_half => 4,
         (_, Branch) if reader.opcode.row().name == "BAR" => 5,
         (Alu | Float | Multiply, Function | Constant | Shared | Branch) | (Alu, ToUniform) => 4,
         _ => 5,
@@ -118,6 +126,7 @@ fn predicate_latency(writer: Port, reader: Port) -> u32 {
         (Double, _) if is_arithmetic => 6,
         (Double, _) => PREDICATE_TO_DISPATCH + 1,
         _ if !is_arithmetic => PREDICATE_TO_DISPATCH,
+        (Alu, Alu) if writer.opcode == Opcode::R2p => 6,
         (Alu, Alu) | (WideMultiply, Multiply | WideMultiply) => 4,
         _ => 5,
     }

@@ -54,6 +54,8 @@ pub struct Options {
     pub verify: bool,
     /// Whether to fill [`Output::mir`].
     pub keep_mir: bool,
+    /// Whether the cubin file gets a table of source lines. Its kernels know their lines either way.
+    pub line_info: bool,
     pub tuning: Tuning,
 }
 
@@ -74,6 +76,7 @@ impl Default for Options {
             safe: false,
             verify: false,
             keep_mir: false,
+            line_info: false,
             tuning: Tuning::default(),
         }
     }
@@ -145,12 +148,14 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Diagnostic>
         .map(|(&id, result)| Ok((id, result?)))
         .collect::<Result<FxHashMap<_, _>, Diagnostic>>()?;
 
+    let files = if options.line_info { module.files.clone() } else { Vec::new() };
     let addresses = symbols.addresses.iter().map(|&symbol| module.name_of(symbol).to_owned()).collect();
     let cubin = Cubin {
         architecture: options.architecture,
         kernels: Vec::new(),
         variables: symbols.variables(module),
         addresses,
+        files,
     };
     let mut output =
         Output { cubin, usage: Vec::new(), mir: order.iter().map(|id| functions[id].mir.as_str()).collect() };
@@ -211,7 +216,8 @@ fn compile_function(
     let (mut function, allocation, mir) = if options.optimize {
         tidy::fold_selections(&mut function);
         tidy::balance_pipes(&mut function);
-        let scheduler = Scheduler::new(&function, &prepared.aliases);
+        tidy::sink_steps(&mut function);
+        let scheduler = Scheduler::new(&mut function, &prepared.aliases);
         let plan = match options.tuning.registers {
             Some(registers) => scheduler.plan(registers.clamp(target::MIN_REGISTERS, limits.registers), 0),
             None => scheduler.best_plan(limits),

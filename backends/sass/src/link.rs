@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use warpc_ir::{FuncId, Module};
-use warpc_sass_isa::cubin::{Kernel, Parameter};
+use warpc_sass_isa::cubin::{Kernel, Parameter, SourceLine};
 use warpc_sass_isa::{INSTRUCTION_BYTES, Instruction, Opcode, Operand, Value, encode, flow, hazards, timing};
 
 use crate::emit::SHARED_ADDRESS_BANK;
@@ -25,7 +25,7 @@ pub struct Linker<'a> {
 impl Linker<'_> {
     pub fn link(&self, contents: &KernelContents) -> Result<Kernel, String> {
         let id = contents.functions[0];
-        let code = self.join(contents);
+        let (code, lines) = self.join(contents);
         if let Some(hazard) = self.verify.then(|| hazards::check(&code)).and_then(|hazards| hazards.first().copied()) {
             return Err(format!("internal error: {}", hazard.describe(&code)));
         }
@@ -57,10 +57,11 @@ impl Linker<'_> {
                 .map(|threads| [threads, 1, 1]),
             required_threads: bounds.required_threads,
             banks: Vec::new(),
+            lines,
         })
     }
 
-    fn join(&self, contents: &KernelContents) -> Vec<Instruction> {
+    fn join(&self, contents: &KernelContents) -> (Vec<Instruction>, Vec<SourceLine>) {
         let mut table = Vec::new();
         if contents.calls_indirectly {
             table.extend(contents.functions[..1].iter().chain(&self.symbols.pointed_to));
@@ -71,7 +72,7 @@ impl Linker<'_> {
             starts.insert(id, end as u32 * INSTRUCTION_BYTES);
             end += self.functions[&id].code.instructions.len();
         }
-        let mut joined = Vec::with_capacity(end);
+        let (mut joined, mut lines) = (Vec::with_capacity(end), Vec::new());
         for id in table {
             let mut branch =
                 Instruction::new(Opcode::Bra, &[], &[Operand::TRUE, Operand::new(Value::Target(starts[id]))]);
@@ -80,6 +81,11 @@ impl Linker<'_> {
         }
         for id in &contents.functions {
             let (code, start) = (&self.functions[id].code, starts[id]);
+            lines.extend(code.locs.iter().map(|&(offset, loc)| SourceLine {
+                offset: start + offset,
+                file: loc.file,
+                line: loc.line,
+            }));
             for mut instruction in code.instructions.iter().cloned() {
                 for operand in &mut instruction.operands {
                     operand.value = match (operand.value, instruction.op.opcode) {
@@ -96,7 +102,7 @@ impl Linker<'_> {
                 joined.push(instruction);
             }
         }
-        joined
+        (joined, lines)
     }
 
     /// The deepest stack below a call of `id`. A function that is in `known` as `None` is still being measured.

@@ -1,9 +1,13 @@
 //! Small improvements to machine IR between selection and scheduling.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
 use warpc_sass_isa::{File, Opcode, Register, Unit};
 
 use crate::mir::{Action, BlockId, Effect, Function, Inst, Operand, Reg, Tuple};
+
+/// A block of this many instructions keeps a pipe busy for long enough that its balance matters.
+const LONG_BLOCK: usize = 64;
 
 #[derive(Clone, Copy)]
 enum Definition {
@@ -174,27 +178,106 @@ pub fn on_multiplier(inst: &Inst) -> Option<Inst> {
     Some(Inst { action, results: inst.results[..1].into(), sources, ..inst.clone() })
 }
 
+/// Instructions for the multiplier that do the work of one that it cannot do alone, or does at half its rate.
+fn on_multiplier_slowly(inst: &Inst, mut new_reg: impl FnMut(Reg) -> Reg) -> Option<Vec<Inst>> {
+    let result = inst.defs().next().filter(|_| inst.defs().count() == 1 && !inst.is_guarded())?;
+    match (inst.op()?.opcode, &inst.sources[..]) {
+        (Opcode::Iadd3, &[a, b, c]) if c != Operand::ZERO && inst.results[0] == result.into() => {
+            let partial = Operand::from(new_reg(result));
+            let halves = [(partial, [a, b]), (result.into(), [partial, c])];
+            halves
+                .iter()
+                .map(|(result, sources)| on_multiplier(&Inst::machine(Opcode::Iadd3, &[*result], sources)))
+                .collect()
+        }
+        (Opcode::Shf, &[Operand::ZERO, amount, value])
+            if inst.op()? == Opcode::Shf.with("R").with("HI") && value.is_register() =>
+        {
+            let factor = Operand::immediate(1 << (32 - amount.as_number().filter(|amount| (1..32).contains(amount))?));
+            Some(vec![Inst::machine(Opcode::ImadHi.with("U32"), &[result.into()], &[value, factor])])
+        }
+        _ => None,
+    }
+}
+
+/// The cycles for which a block needs the integer pipe, the multiplier, and the issue port.
+fn loads(insts: &[Inst]) -> [usize; 3] {
+    let count = |unit| insts.iter().filter(|inst| inst.op().is_some_and(|op| op.unit() == unit)).count();
+    let multiplier =
+        2 * (count(Unit::Multiply) + count(Unit::Half)) + 4 * count(Unit::WideMultiply) + count(Unit::Float);
+    [2 * count(Unit::Alu), multiplier, insts.len()]
+}
+
+/// Replaces `wanted` of the instructions that `replace` accepts. An even spread keeps both pipes busy throughout.
+fn replace_evenly(insts: &mut Vec<Inst>, wanted: usize, replace: impl FnMut(&Inst) -> Option<Vec<Inst>>) {
+    if wanted == 0 {
+        return;
+    }
+    let replacements: Vec<Option<Vec<Inst>>> = insts.iter().map(replace).collect();
+    let (total, mut seen) = (replacements.iter().flatten().count(), 0);
+    for (inst, replacement) in std::mem::take(insts).into_iter().zip(replacements) {
+        seen += usize::from(replacement.is_some());
+        match replacement {
+            Some(replacement) if seen * wanted / total > (seen - 1) * wanted / total => {
+                insts.extend(replacement.into_iter().map(|new| Inst { loc: inst.loc, ..new }));
+            }
+            _ => insts.push(inst),
+        }
+    }
+}
+
 /// Moves additions and shifts to the multiplier while the integer pipe, which runs at half rate, limits a block.
 pub fn balance_pipes(function: &mut Function) {
-    for block in function.blocks.values_mut() {
-        let count = |unit| block.insts.iter().filter(|inst| inst.op().is_some_and(|op| op.unit() == unit)).count();
-        let integer = 2 * count(Unit::Alu);
-        let multiplier =
-            2 * (count(Unit::Multiply) + count(Unit::Half)) + 4 * count(Unit::WideMultiply) + count(Unit::Float);
-        let wanted = integer.saturating_sub(multiplier) / 4;
-        if wanted == 0 {
+    let Function { blocks, regs, .. } = function;
+    for block in blocks.values_mut() {
+        let [integer, multiplier, _] = loads(&block.insts);
+        replace_evenly(&mut block.insts, integer.saturating_sub(multiplier) / 4, |inst| {
+            on_multiplier(inst).filter(|_| inst.literal().is_none()).map(|moved| vec![moved])
+        });
+        // Longer code pays only where the integer pipe is plainly the limit.
+        let [integer, multiplier, issue] = loads(&block.insts);
+        let is_limited = issue >= LONG_BLOCK && 2 * integer >= 3 * issue;
+        let wanted = if is_limited { (integer.saturating_sub(multiplier) / 6).min((integer - issue) / 3) } else { 0 };
+        replace_evenly(&mut block.insts, wanted, |inst| on_multiplier_slowly(inst, |like| regs.push(regs[like])));
+    }
+}
+
+/// Moves the step of a loop's counter or pointer below the uses of its old value, so that both can share a register.
+pub fn sink_steps(function: &mut Function) {
+    let mut last_uses = SecondaryMap::<Reg, usize>::new();
+    for id in function.layout.clone() {
+        let block = &function.blocks[id];
+        let passed = block.edges.iter().flat_map(|edge| edge.args.iter().zip(&function.blocks[edge.block].params));
+        let steps: FxHashMap<Reg, Reg> = passed.filter_map(|(arg, &param)| Some((arg.reg()?, param))).collect();
+        if steps.is_empty() {
             continue;
         }
-        let movable = |(index, inst): (usize, &Inst)| {
-            on_multiplier(inst).filter(|_| inst.literal().is_none()).map(|moved| (index, moved))
-        };
-        let candidates: Vec<(usize, Inst)> = block.insts.iter().enumerate().filter_map(movable).collect();
-        let total = candidates.len();
-        for (number, (index, moved)) in candidates.into_iter().enumerate() {
-            // An even spread keeps both pipes busy throughout.
-            if (number + 1) * wanted / total > number * wanted / total {
-                block.insts[index] = moved;
+        steps.values().for_each(|&old| last_uses[old] = 0);
+        for (position, inst) in block.insts.iter().enumerate() {
+            inst.uses().for_each(|reg| last_uses[reg] = position);
+        }
+        // Each instruction goes just after the one at its place. What uses a step that has moved must follow it.
+        let mut places: Vec<usize> = (0..block.insts.len()).collect();
+        let mut delayed = FxHashMap::<Reg, usize>::default();
+        let mut is_legal = true;
+        for (position, inst) in block.insts.iter().enumerate() {
+            let old_use = inst.defs().filter_map(|reg| steps.get(&reg)).map(|&old| last_uses[old]).max();
+            let is_step = matches!(inst.effect, Effect::None)
+                && inst.op().is_some_and(|op| matches!(op.unit(), Unit::Alu | Unit::Multiply));
+            let awaited =
+                inst.uses().filter_map(|reg| delayed.get(&reg).copied()).max().filter(|&place| place >= position);
+            let inherited = awaited.unwrap_or(position);
+            is_legal &= awaited.is_none_or(|place| is_step && place > position);
+            places[position] = old_use.filter(|_| is_step).map_or(inherited, |old_use| old_use.max(inherited));
+            if places[position] > position {
+                delayed.extend(inst.defs().map(|reg| (reg, places[position])));
             }
+        }
+        if is_legal && !delayed.is_empty() {
+            let insts = &mut function.blocks[id].insts;
+            let mut placed: Vec<(usize, Inst)> = std::mem::take(insts).into_iter().enumerate().collect();
+            placed.sort_by_key(|&(position, _)| (places[position], places[position] > position));
+            insts.extend(placed.into_iter().map(|(_, inst)| inst));
         }
     }
 }

@@ -34,6 +34,7 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
         max_registers: options.max_registers,
         safe: options.debug.safe_schedule,
         verify: options.debug.verify_each,
+        line_info: options.line_info,
         keep_mir: form == Form::Mir,
         ..warpc_sass::Options::default()
     };

@@ -1,12 +1,13 @@
 //! The one integration-test binary. Each module contributes trials, mostly one for each file of some folder.
 
 mod fuzzing;
+mod machine;
 mod passes;
 mod ptx;
 mod snapshots;
 mod support;
 
 fn main() -> std::process::ExitCode {
-    let trials = [snapshots::trials(), passes::trials(), ptx::trials(), fuzzing::trials()];
+    let trials = [snapshots::trials(), passes::trials(), ptx::trials(), machine::trials(), fuzzing::trials()];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -9,8 +9,8 @@ use crate::flow::{self, Block};
 use crate::instruction::{Access, Control, File, INSTRUCTION_BYTES, Instruction, Value};
 use crate::table::{Opcode, Unit};
 
-/// Below this stall, the warp asks to issue again rather than give way to another.
-const SHORTEST_YIELDING_STALL: u32 = 3;
+/// A warp that could issue this many instructions without a gap gives way at the next one that caches no operand.
+const LONGEST_RUN: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -38,8 +38,9 @@ impl Shape {
 
 /// Gives one function its control codes, and inserts a `NOP` where a stall would be too long.
 ///
-/// Targets are offsets in this function and are kept up to date, except those of calls and returns.
-pub fn assign(mut code: Vec<Instruction>, mode: Mode) -> Vec<Instruction> {
+/// Targets are offsets in this function and are kept up to date, except those of calls and returns. The second result
+/// is the new offset of each instruction.
+pub fn assign(mut code: Vec<Instruction>, mode: Mode) -> (Vec<Instruction>, Vec<u32>) {
     let shape = Shape::new(&code);
     scoreboards::choose(&mut code, &shape, &[]);
     scoreboards::add_waits(&mut code, &shape, mode);
@@ -49,8 +50,9 @@ pub fn assign(mut code: Vec<Instruction>, mode: Mode) -> Vec<Instruction> {
     }
     if mode == Mode::Fast {
         add_reuse_flags(&mut code, &shape);
+        share_turns(&mut code);
     }
-    if stalls.iter().all(|&stall| stall <= Control::LONGEST_STALL.into()) { code } else { pad(code, &stalls) }
+    pad(code, &stalls)
 }
 
 /// Fills in the control codes that are not `given`, without moving any instruction.
@@ -61,25 +63,34 @@ pub fn complete(code: &mut [Instruction], given: &[Option<Control>]) {
     let stalls = stalls::compute(code, &shape, Mode::Fast);
     for ((instruction, stall), given) in code.iter_mut().zip(stalls).zip(given) {
         set_stall(instruction, stall);
-        instruction.control.yields &= instruction.control.reuse == 0 || stall > Control::LONGEST_KEPT_STALL.into();
         instruction.control = given.unwrap_or(instruction.control);
     }
 }
 
 fn set_stall(instruction: &mut Instruction, stall: u32) {
-    let keeps_turn =
-        matches!(instruction.op.unit(), Unit::Branch | Unit::Tensor) || instruction.op.unit().has_variable_latency();
     let control = &mut instruction.control;
     control.stall = stall.min(Control::LONGEST_STALL.into()) as u8;
-    control.yields = control.stall > Control::LONGEST_KEPT_STALL || (stall >= SHORTEST_YIELDING_STALL && !keeps_turn);
+    control.yields = control.stall > Control::LONGEST_KEPT_STALL;
     // This barrier holds the warp until earlier stores are known not to fault, which a stall of zero asks for.
     if instruction.op.opcode == Opcode::Errbar {
         (control.stall, control.yields) = (0, true);
     }
 }
 
+/// Lets other warps start their loads during a long run of arithmetic.
+fn share_turns(code: &mut [Instruction]) {
+    let mut run = 0;
+    for instruction in code {
+        let control = &mut instruction.control;
+        run = if control.stall == 1 && instruction.op.unit() == Unit::Float { run + 1 } else { 0 };
+        if run >= LONGEST_RUN && control.reuse == 0 && std::env::var("NORUN").is_err() {
+            (control.yields, run) = (true, 0);
+        }
+    }
+}
+
 /// Spends on `NOP`s whatever part of each stall does not fit its instruction.
-fn pad(code: Vec<Instruction>, stalls: &[u32]) -> Vec<Instruction> {
+fn pad(code: Vec<Instruction>, stalls: &[u32]) -> (Vec<Instruction>, Vec<u32>) {
     let mut padded = Vec::with_capacity(code.len());
     let mut new_offsets = Vec::with_capacity(code.len() + 1);
     for (instruction, &stall) in code.into_iter().zip(stalls) {
@@ -106,7 +117,7 @@ fn pad(code: Vec<Instruction>, stalls: &[u32]) -> Vec<Instruction> {
             }
         }
     }
-    padded
+    (padded, new_offsets)
 }
 
 /// Keeps a register in the operand cache when the next instruction reads it through the same port.

@@ -4,7 +4,7 @@
 //! at about the same time, and a forward data-flow analysis then finds who must wait.
 
 use super::{Mode, Shape};
-use crate::instruction::{Control, Instruction, Register};
+use crate::instruction::{Control, File, Instruction, Register};
 use crate::table::Opcode;
 use crate::timing;
 
@@ -12,6 +12,9 @@ use crate::timing;
 const NEVER: usize = usize::MAX / 2;
 /// About how many instructions issue before a queued instruction has read its sources.
 const READ_LATENCY: usize = 12;
+/// About how far apart the results of a burst of loads arrive, and the most that a burst adds to a latency.
+const SERVICE_TIME: usize = 8;
+const LONGEST_QUEUE: usize = 128;
 /// `LDGDEPBAR` counts groups of asynchronous copies here, for `DEPBAR` to wait on.
 const COPY_SCOREBOARD: u8 = 0;
 const ALL: u8 = (1 << Control::SCOREBOARDS) - 1;
@@ -30,10 +33,11 @@ struct Chooser {
 
 impl Chooser {
     fn choose(&mut self, now: usize, new: Span) -> u8 {
+        let free = self.boards[self.first_usable..].iter().filter(|board| board.needed <= now).count();
         let cost = |board: &Span| {
             if board.needed <= now {
-                // A free scoreboard is worth keeping if sharing another costs next to nothing.
-                return 3;
+                // The last free scoreboards are worth keeping if sharing another costs little.
+                return [0, 17, 7, 3].get(free).copied().unwrap_or(1);
             }
             let (sooner, later) = if board.needed <= new.needed { (board, &new) } else { (&new, board) };
             let delay = later.done.saturating_sub(sooner.needed.max(sooner.done));
@@ -49,23 +53,31 @@ impl Chooser {
     }
 }
 
+/// Loads and stores of shared memory read their sources in order, so one cannot overwrite those of an earlier one.
+fn is_queued(instruction: &Instruction) -> bool {
+    matches!(instruction.op.opcode, Opcode::Lds | Opcode::Sts | Opcode::Ldsm)
+}
+
 /// For each instruction, the next one in the listing that touches a result and the next that overwrites a source.
 fn next_conflicts(code: &[Instruction], shape: &Shape) -> Vec<(usize, usize)> {
     let (mut touched, mut written) = ([NEVER; Register::COUNT], [NEVER; Register::COUNT]);
+    let mut written_out_of_queue = [NEVER; Register::COUNT];
     let mut conflicts = vec![(NEVER, NEVER); code.len()];
     for (index, accesses) in shape.accesses.iter().enumerate().rev() {
         for access in accesses {
             let (number, (result, source)) = (access.register.number(), &mut conflicts[index]);
             if access.written {
                 *result = touched[number].min(*result);
-            } else if !access.register.file.is_predicate() {
-                *source = written[number].min(*source);
+            } else if access.register.file == File::General {
+                let writes = if is_queued(&code[index]) { &written_out_of_queue } else { &written };
+                *source = writes[number].min(*source);
             }
         }
         for access in accesses {
             touched[access.register.number()] = index;
             if access.written {
                 written[access.register.number()] = index;
+                written_out_of_queue[access.register.number()] = if is_queued(&code[index]) { NEVER } else { index };
             }
         }
     }
@@ -76,30 +88,30 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
     let has_copies = code.iter().any(|instruction| instruction.op.opcode == Opcode::Ldgdepbar);
     let mut chooser = Chooser { boards: Default::default(), first_usable: usize::from(has_copies) };
     let conflicts = next_conflicts(code, shape);
-    for block in &shape.blocks {
-        for index in block.range.clone() {
-            let instruction = &mut code[index];
-            if !instruction.op.unit().has_variable_latency() || matches!(given.get(index), Some(Some(_))) {
-                continue;
-            }
-            let (used, overwritten) = conflicts[index];
-            // Even a discarded result is counted, so that a fence can wait for an atomic.
-            let has_results = instruction.results().iter().any(|result| result.as_register().is_some())
-                && !matches!(instruction.op.opcode, Opcode::BmovTo | Opcode::AtomsCount)
-                && instruction.guard != crate::Operand::TRUE.negated();
-            let has_sources =
-                shape.accesses[index].iter().any(|access| !access.written && !access.register.file.is_predicate());
-            if instruction.op.opcode == Opcode::Ldgdepbar {
-                instruction.control.write = Some(COPY_SCOREBOARD);
-            } else if has_results {
-                let done = index + timing::typical_latency(instruction.op) as usize;
-                instruction.control.write = Some(chooser.choose(index, Span { done, needed: used }));
-            }
-            // Once the results have arrived, the sources have been read too.
-            if has_sources && (!has_results || overwritten < used || used >= block.range.end) {
-                let span = Span { done: index + READ_LATENCY, needed: overwritten };
-                instruction.control.read = Some(chooser.choose(index, span));
-            }
+    let mut queues_free = [0; timing::PIPES];
+    for (index, instruction) in code.iter_mut().enumerate() {
+        if !instruction.op.unit().has_variable_latency() || matches!(given.get(index), Some(Some(_))) {
+            continue;
+        }
+        let (used, overwritten) = conflicts[index];
+        // Even a discarded result is counted, so that a fence can wait for an atomic.
+        let has_results = instruction.results().iter().any(|result| result.as_register().is_some())
+            && !matches!(instruction.op.opcode, Opcode::BmovTo | Opcode::AtomsCount)
+            && instruction.guard != crate::Operand::TRUE.negated();
+        let has_sources =
+            shape.accesses[index].iter().any(|access| !access.written && access.register.file == File::General);
+        if instruction.op.opcode == Opcode::Ldgdepbar {
+            instruction.control.write = Some(COPY_SCOREBOARD);
+        } else if has_results {
+            let queue = &mut queues_free[timing::occupancy(instruction.op).0];
+            *queue = index.max(*queue + SERVICE_TIME).min(index + LONGEST_QUEUE);
+            let done = *queue + timing::typical_latency(instruction.op) as usize;
+            instruction.control.write = Some(chooser.choose(index, Span { done, needed: used }));
+        }
+        // Once the results have arrived, the sources have been read too.
+        if has_sources && (!has_results || overwritten < used || used == NEVER) {
+            let span = Span { done: index + READ_LATENCY, needed: overwritten };
+            instruction.control.read = Some(chooser.choose(index, span));
         }
     }
 }
@@ -109,16 +121,24 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
 struct InFlight {
     writes: [u8; Register::COUNT],
     reads: [u8; Register::COUNT],
+    /// The reads by instructions of the shared-memory queue.
+    queued_reads: [u8; Register::COUNT],
     raised: u8,
 }
 
 impl InFlight {
-    const NOTHING: InFlight = InFlight { writes: [0; Register::COUNT], reads: [0; Register::COUNT], raised: 0 };
+    const NOTHING: InFlight = InFlight {
+        writes: [0; Register::COUNT],
+        reads: [0; Register::COUNT],
+        queued_reads: [0; Register::COUNT],
+        raised: 0,
+    };
 
     fn merge(&mut self, other: &InFlight) -> bool {
         let before = self.clone();
         self.writes.iter_mut().zip(&other.writes).for_each(|(mine, theirs)| *mine |= theirs);
         self.reads.iter_mut().zip(&other.reads).for_each(|(mine, theirs)| *mine |= theirs);
+        self.queued_reads.iter_mut().zip(&other.queued_reads).for_each(|(mine, theirs)| *mine |= theirs);
         self.raised |= other.raised;
         *self != before
     }
@@ -131,12 +151,14 @@ impl InFlight {
         let mut wait = if drains || mode == Mode::Safe { self.raised & ALL } else { 0 };
         for access in accesses {
             let number = access.register.number();
-            wait |= self.writes[number] | if access.written { self.reads[number] } else { 0 };
+            let reads = self.reads[number] | if is_queued(instruction) { 0 } else { self.queued_reads[number] };
+            wait |= self.writes[number] | if access.written { reads } else { 0 };
         }
         instruction.control.wait = wait;
         if wait != 0 {
             self.writes.iter_mut().for_each(|mask| *mask &= !wait);
             self.reads.iter_mut().for_each(|mask| *mask &= !wait);
+            self.queued_reads.iter_mut().for_each(|mask| *mask &= !wait);
             self.raised &= !wait;
         }
         if instruction.op.opcode == Opcode::Ldgdepbar {
@@ -149,8 +171,11 @@ impl InFlight {
         for access in accesses.iter().filter(|_| write | read != 0) {
             if access.written {
                 self.writes[access.register.number()] |= write;
-            } else if !access.register.file.is_predicate() {
-                self.reads[access.register.number()] |= read;
+                // When this result arrives, the earlier reads of its register are over.
+                self.queued_reads[access.register.number()] &= if instruction.is_guarded() { ALL } else { 0 };
+            } else if access.register.file == File::General {
+                let reads = if is_queued(instruction) { &mut self.queued_reads } else { &mut self.reads };
+                reads[access.register.number()] |= read;
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Cubin files: the ELF images that NVIDIA's driver loads.
 
+mod lines;
 mod read;
 mod write;
 
@@ -23,6 +24,8 @@ pub struct Cubin {
     /// The symbols whose addresses the driver puts into [`ADDRESS_BANK`], eight bytes each. A name that is not a
     /// variable's is a function of the driver, such as `vprintf`.
     pub addresses: Vec<String>,
+    /// The source files that [`Kernel::lines`] refer to. Without any, the file gets no line table.
+    pub files: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,6 +44,16 @@ pub struct Kernel {
     pub required_threads: Option<[u32; 3]>,
     /// Constant banks of the kernel's own, by number.
     pub banks: Vec<(u8, Vec<u8>)>,
+    /// By offset. The reader leaves this empty.
+    pub lines: Vec<SourceLine>,
+}
+
+/// The code from `offset` up to the next such entry comes from this line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub offset: u32,
+    pub file: u16,
+    pub line: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

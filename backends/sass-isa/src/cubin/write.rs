@@ -112,6 +112,14 @@ impl Cubin {
                 writer.relocate(section, at, &pointer.symbol, GENERIC_ADDRESS_RELOCATION, pointer.addend)?;
             }
         }
+        if !self.files.is_empty() {
+            let (data, addresses) = super::lines::section(self);
+            let section = writer.section(".debug_line", elf::SHT_PROGBITS, 0, 1);
+            writer.sections[section].data = data;
+            for (kernel, offset) in self.kernels.iter().zip(addresses) {
+                writer.relocate(section, offset, &kernel.name, ADDRESS_RELOCATION, 0)?;
+            }
+        }
         writer.finish(self.architecture)
     }
 }

@@ -5,7 +5,7 @@ mod constants;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use warpc_ir::{FuncId, GlobalId};
+use warpc_ir::{FuncId, GlobalId, Loc};
 use warpc_sass_isa::cubin::{ADDRESS_BANK, PARAMETER_BANK};
 use warpc_sass_isa::{self as isa, File, INSTRUCTION_BYTES, Instruction, Op, Opcode, Register, Unit, Value, control};
 
@@ -24,6 +24,8 @@ const COPY_SEPARATION: usize = 3;
 #[derive(Default)]
 pub struct Code {
     pub instructions: Vec<Instruction>,
+    /// The offsets at which the source position changes.
+    pub locs: Vec<(u32, Loc)>,
     pub callees: Vec<FuncId>,
     pub shared_variables: Vec<GlobalId>,
     pub frame_bytes: u32,
@@ -72,6 +74,7 @@ pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code 
         saved,
         is_copying: false,
     };
+    emitter.locate(function.loc);
     emitter.prologue();
     for (index, (id, block)) in function.ordered_blocks().enumerate() {
         emitter.block(id, block, function.layout.get(index + 1).copied());
@@ -85,7 +88,9 @@ pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code 
         }
     }
     let mode = if options.safe { control::Mode::Safe } else { control::Mode::Fast };
-    code.instructions = control::assign(code.instructions, mode);
+    let offsets;
+    (code.instructions, offsets) = control::assign(code.instructions, mode);
+    code.locs.iter_mut().for_each(|(index, _)| *index = offsets[*index as usize]);
     code
 }
 
@@ -112,6 +117,15 @@ impl Emitter<'_> {
     fn place_label(&mut self, label: usize) {
         self.labels[label] = self.code.instructions.len();
         self.constants.forget();
+    }
+
+    /// What has no position of its own belongs to the code before it.
+    fn locate(&mut self, loc: Loc) {
+        let (index, locs) = (self.code.instructions.len() as u32, &mut self.code.locs);
+        if !loc.is_none() && locs.last().is_none_or(|&(_, last)| (last.file, last.line) != (loc.file, loc.line)) {
+            locs.pop_if(|(start, _)| *start == index);
+            locs.push((index, loc));
+        }
     }
 
     fn new_label(&mut self) -> usize {
@@ -230,6 +244,7 @@ impl Emitter<'_> {
             self.control(Opcode::Bssy, Operand::TRUE, &[barrier(index), target(2 * join.index() + 1)]);
         }
         after.iter().for_each(|inst| self.inst(inst));
+        self.locate(block.loc);
         match (&block.edges[..], block.condition) {
             ([first, second], Some(condition)) => {
                 // An `EXIT` that follows a branch costs the branch's lanes nothing.
@@ -255,6 +270,7 @@ impl Emitter<'_> {
     }
 
     fn inst(&mut self, inst: &Inst) {
+        self.locate(inst.loc);
         match inst.action {
             Action::Copy | Action::Enter => {}
             Action::Return => self.epilogue(),

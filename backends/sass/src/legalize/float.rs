@@ -3,15 +3,22 @@
 //! Each has a short path for operands far from the ends of the range, and a long one for everything else. The long
 //! path of single precision computes in double precision, where nothing overflows or is subnormal.
 
+use std::ops::Range;
+
 use smallvec::smallvec;
 use warpc_ir::Sign::{Signed, Unsigned};
 use warpc_ir::Type::{F32, F64, I32, I64};
-use warpc_ir::{Builder, FloatCond, FloatMode, IntCond, Intrinsic, Op, Rounding, Value};
+use warpc_ir::{Block, Builder, FloatCond, FloatMode, Function, IntCond, Intrinsic, Op, Rounding, Terminator, Value};
 
 const FRACTION_BITS: i32 = 52;
 const FRACTION: i64 = (1 << FRACTION_BITS) - 1;
 const ONE: i64 = 0x3ff << FRACTION_BITS;
 const INFINITY: i64 = 0x7ff << FRACTION_BITS;
+/// A little above 2^-100. Below it, a single's remainder might not be exact, and likewise that of a double whose high
+/// word has these bits.
+const LEAST_MODERATE: f32 = f32::from_bits(0x0d80_0001);
+/// The bits of the singles, and the high words of the doubles, whose roots take the short path.
+const ROOT_RANGES: [Range<i64>; 2] = [0x0d00_0000..0x7f80_0000, 0x0350_0000..0x7ff0_0000];
 
 fn like(builder: &mut Builder, value: Value, number: f64) -> Value {
     builder.float(builder.ty(value), number)
@@ -61,11 +68,33 @@ pub fn divide(builder: &mut Builder, mode: FloatMode, a: Value, b: Value) -> Val
     let inverse = reciprocal(builder, b);
     let quotient = quotient(builder, a, b, inverse);
     // An overflow or a special operand has made a NaN, which fails these tests too.
-    let least = 2f64.powi(if is_single { -100 } else { -960 });
-    let [first, second, third] = [inverse, a, quotient].map(|value| magnitude_is(builder, FloatCond::Gt, value, least));
+    let [first, second, third] = [inverse, a, quotient].map(|value| is_large_enough(builder, value));
     let is_good = builder.and(first, second);
     let is_good = builder.and(is_good, third);
     unless(builder, is_good, quotient, long)
+}
+
+/// The high word of a double serves as a single here, which spares the double-precision pipe.
+fn is_large_enough(builder: &mut Builder, value: Value) -> Value {
+    let top = if builder.ty(value) == F32 { value } else { builder.extract(F32, value, 32) };
+    magnitude_is(builder, FloatCond::Gt, top, LEAST_MODERATE.into())
+}
+
+/// If the block ends in one of this module's tests, the edge to the long path, which is seldom taken.
+pub fn long_path(function: &Function, block: Block) -> Option<Block> {
+    let Terminator::Branch(condition, edges) = &function[block].terminator else { return None };
+    let mut inst = function.producer(*condition)?;
+    while matches!(inst.op, Op::And | Op::Or) {
+        inst = function.producer(inst.args[1])?;
+    }
+    let bound = function.as_const(*inst.args.get(1)?)? as i64;
+    let is_root_range = ROOT_RANGES.iter().any(|range| range.end - range.start == bound);
+    let passes = match inst.op {
+        Op::FCmp { cond, .. } if bound == i64::from(LEAST_MODERATE.to_bits()) => cond == FloatCond::Gt,
+        Op::ICmp(cond) if is_root_range => cond == IntCond::Ult,
+        _ => return None,
+    };
+    Some(edges[usize::from(passes)].block)
 }
 
 fn reciprocal(builder: &mut Builder, b: Value) -> Value {
@@ -233,7 +262,7 @@ fn shift_rounding(builder: &mut Builder, value: Value, amount: Value, to_nearest
 pub fn square_root(builder: &mut Builder, mode: FloatMode, a: Value) -> Value {
     if builder.ty(a) == F64 {
         let high = builder.extract(I32, a, 32);
-        let is_good = lies_within(builder, high, 0x0350_0000, 0x7ff0_0000);
+        let is_good = lies_within(builder, high, &ROOT_RANGES[1]);
         let short = double_root(builder, mode.rounding, a);
         return unless(builder, is_good, short, |builder| {
             let scaled = scale(builder, a, 2f64.powi(128));
@@ -250,7 +279,7 @@ pub fn square_root(builder: &mut Builder, mode: FloatMode, a: Value) -> Value {
         return long(builder);
     }
     let bits = builder.bitcast(I32, a);
-    let is_good = lies_within(builder, bits, 0x0d00_0000, 0x7f80_0000);
+    let is_good = lies_within(builder, bits, &ROOT_RANGES[0]);
     let inverse = builder.unary(Intrinsic::RsqrtFtz, a);
     let (rough, half) = (builder.fmul(a, inverse), scale(builder, inverse, 0.5));
     let remainder = residual(builder, rough, rough, a);
@@ -258,9 +287,9 @@ pub fn square_root(builder: &mut Builder, mode: FloatMode, a: Value) -> Value {
     unless(builder, is_good, short, long)
 }
 
-fn lies_within(builder: &mut Builder, word: Value, start: i64, end: i64) -> Value {
-    let offset = builder.binary_imm(Op::Add, word, -start);
-    builder.icmp_imm(IntCond::Ult, offset, end - start)
+fn lies_within(builder: &mut Builder, word: Value, range: &Range<i64>) -> Value {
+    let offset = builder.binary_imm(Op::Add, word, -range.start);
+    builder.icmp_imm(IntCond::Ult, offset, range.end - range.start)
 }
 
 /// `1 / sqrt(a)` to about the last place, for a normal `a`.

@@ -91,22 +91,7 @@ pub fn multiply_high(builder: &mut Builder, sign: Sign, a: Value, b: Value) -> V
         let product = builder.mul(a, b);
         return builder.extract(ty, product, ty.bits());
     }
-    let half = |builder: &mut Builder, value, offset| {
-        let word = builder.extract(I32, value, offset);
-        builder.resize(Unsigned, I64, word)
-    };
-    let [a_low, a_high, b_low, b_high] = [(a, 0), (a, 32), (b, 0), (b, 32)].map(|(value, at)| half(builder, value, at));
-    // None of these sums can overflow.
-    let multiply_add = |builder: &mut Builder, x, y, addend, offset| {
-        let (product, addend) = (builder.mul(x, y), half(builder, addend, offset));
-        builder.add(product, addend)
-    };
-    let lowest = builder.mul(a_low, b_low);
-    let first = multiply_add(builder, a_high, b_low, lowest, 32);
-    let second = multiply_add(builder, a_low, b_high, first, 0);
-    let highest = multiply_add(builder, a_high, b_high, first, 32);
-    let carried = half(builder, second, 32);
-    let mut high = builder.add(highest, carried);
+    let mut high = builder.binary(Op::MulHi(Unsigned), a, b);
     if sign == Signed {
         for (factor, other) in [(a, b), (b, a)] {
             let top = builder.i32(63);

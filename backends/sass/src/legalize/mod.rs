@@ -8,7 +8,9 @@ mod float;
 mod integer;
 
 use smallvec::smallvec;
-use warpc_ir::{Builder, FloatMode, Function, Inst, Op, Type, Values};
+use warpc_ir::{Builder, FloatMode, Function, Inst, Op, Sign, Type, Values};
+
+pub use float::long_path;
 
 pub fn legalize(function: &mut Function) {
     Builder::rewrite(function, expand);
@@ -21,7 +23,9 @@ fn expand(builder: &mut Builder, inst: Inst) -> Option<Values> {
     let value = match (op, &args[..]) {
         (Op::Div(sign), &[a, b]) => integer::divide(builder, sign, a, b).0,
         (Op::Rem(sign), &[a, b]) => integer::divide(builder, sign, a, b).1,
-        (Op::MulHi(sign), &[a, b]) if ty != Type::I32 => integer::multiply_high(builder, sign, a, b),
+        (Op::MulHi(sign), &[a, b]) if ty.bits() < 32 || (ty, sign) == (Type::I64, Sign::Signed) => {
+            integer::multiply_high(builder, sign, a, b)
+        }
         (Op::Popc | Op::Clz | Op::Brev, &[a]) if builder.ty(a) == Type::I64 => integer::wide_bits(builder, op, a),
         (Op::FDiv(mode), &[a, b]) => float::divide(builder, mode, a, b),
         (Op::FSqrt(mode), &[a]) => float::square_root(builder, mode, a),

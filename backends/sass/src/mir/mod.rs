@@ -216,6 +216,7 @@ pub struct Inst {
     /// What the first result holds when the guard is false. Otherwise it is undefined then.
     pub otherwise: Option<Tuple>,
     pub effect: Effect,
+    pub loc: Loc,
     /// The instruction's number when allocation began, for its checker. The allocator's own code has none.
     pub origin: Option<u32>,
 }
@@ -223,7 +224,16 @@ pub struct Inst {
 impl Inst {
     pub fn new(action: Action, results: &[Operand], sources: &[Operand]) -> Inst {
         let (results, sources) = (SmallVec::from_slice(results), SmallVec::from_slice(sources));
-        Inst { action, guard: Operand::TRUE, results, sources, otherwise: None, effect: Effect::None, origin: None }
+        Inst {
+            action,
+            guard: Operand::TRUE,
+            results,
+            sources,
+            otherwise: None,
+            effect: Effect::None,
+            loc: Loc::NONE,
+            origin: None,
+        }
     }
 
     pub fn machine(op: impl Into<Op>, results: &[Operand], sources: &[Operand]) -> Inst {
@@ -303,6 +313,8 @@ pub struct Block {
     /// With two edges, the first is taken when `condition` holds. With none, the last instruction does not continue.
     pub edges: SmallVec<[Edge; 2]>,
     pub condition: Option<Operand>,
+    /// The source of the branch.
+    pub loc: Loc,
     /// The convergence barrier at which lanes wait for each other on entry.
     pub joins: Option<u8>,
     /// The convergence barriers that the lanes here sign up for on leaving, each with the block that joins it.
@@ -336,6 +348,7 @@ pub struct RegData {
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,
+    pub loc: Loc,
     pub is_kernel: bool,
     pub regs: PrimaryMap<Reg, RegData>,
     pub blocks: PrimaryMap<BlockId, Block>,

@@ -58,7 +58,16 @@ struct Planner<'a> {
     parts: SecondaryMap<Block, bool>,
     /// The join whose region was last found to hold each block.
     region_of: SecondaryMap<Block, Option<Block>>,
+    regions: Vec<Region>,
     last_barrier: u8,
+}
+
+struct Region {
+    /// The fork, then the blocks on the paths from it to the join.
+    blocks: Vec<Block>,
+    join: Block,
+    /// The edges that leave it for somewhere else, each as a block and an index.
+    breaks: Vec<(Block, usize)>,
 }
 
 fn has(function: &Function, block: Block, test: impl Fn(Op) -> bool) -> bool {
@@ -93,7 +102,15 @@ impl Convergence {
         }
         plan.find_yields(function, cfg, loops);
         plan.find_scattered(function, cfg, dominators, loops);
-        let mut planner = Planner { function, cfg, plan, parts, region_of: SecondaryMap::new(), last_barrier: 0 };
+        let mut planner = Planner {
+            function,
+            cfg,
+            plan,
+            parts,
+            region_of: SecondaryMap::new(),
+            regions: Vec::new(),
+            last_barrier: 0,
+        };
         for &join in cfg.order().iter().filter(|_| !loops.has_irreducible_cycle()) {
             let Some(mut fork) = dominators.parent(join) else { continue };
             let is_loop_exit = loops.innermost(fork).is_some_and(|id| !loops.contains(id, join));
@@ -106,6 +123,8 @@ impl Convergence {
                 planner.plan_region(fork, join);
             }
         }
+        // Outer regions end later, and matter more.
+        std::mem::take(&mut planner.regions).iter().rev().for_each(|region| planner.number(region));
         planner.plan
     }
 
@@ -186,7 +205,6 @@ impl Planner<'_> {
         leads_to_join && data.insts.len() <= SHORT_BLOCK && !has(self.function, block, Op::is_convergent)
     }
 
-    /// The fork, then the blocks on the paths from it to the join.
     fn region(&mut self, fork: Block, join: Block) -> Vec<Block> {
         let mut region = vec![fork];
         self.region_of[fork] = Some(join);
@@ -209,12 +227,27 @@ impl Planner<'_> {
         if !region.iter().any(splits) && !region[1..].iter().any(calls_anywhere) {
             return;
         }
-        let plans = &mut self.plan.blocks;
-        let mut taken = region.iter().fold(0, |taken, &block| {
+        let mut breaks = Vec::new();
+        for &block in &region {
+            let leaves = |&(_, next): &(usize, Block)| !stays(next) && !only_leaves(function, next);
+            let before = breaks.len();
+            breaks.extend(
+                function[block].terminator.successors().enumerate().filter(leaves).map(|(edge, _)| (block, edge)),
+            );
+            self.parts[block] = breaks.len() > before;
+        }
+        self.regions.push(Region { blocks: region, join, breaks });
+    }
+
+    /// Gives a region a barrier that no region around it has. If there is none, lanes meet only further out.
+    fn number(&mut self, region: &Region) {
+        let (function, plans) = (self.function, &mut self.plan.blocks);
+        let (fork, inner) = (region.blocks[0], &region.blocks[1..]);
+        let mut taken = region.blocks.iter().fold(0, |taken, &block| {
             plans[block].forks.iter().fold(taken | plans[block].inside, |taken, (barrier, _)| taken | 1 << barrier)
         });
         let preserved = u16::MAX << FIRST_PRESERVED_BARRIER;
-        if region[1..].iter().any(|&block| has(function, block, is_call)) {
+        if inner.iter().any(|&block| has(function, block, is_call)) {
             taken |= !preserved;
         } else if !function.is_kernel && taken | preserved != u16::MAX {
             taken |= preserved;
@@ -226,17 +259,9 @@ impl Planner<'_> {
             return;
         };
         self.last_barrier = barrier;
-        plans[fork].forks.push((barrier, join));
-        plans[join].joins = Some(barrier);
-        for &block in &region {
-            plans[block].inside |= u16::from(block != fork) << barrier;
-            self.parts[block] = false;
-            for (index, next) in function[block].terminator.successors().enumerate() {
-                if !stays(next) && !only_leaves(function, next) {
-                    plans[block].breaks[index] |= 1 << barrier;
-                    self.parts[block] = true;
-                }
-            }
-        }
+        plans[fork].forks.push((barrier, region.join));
+        plans[region.join].joins = Some(barrier);
+        inner.iter().for_each(|&block| plans[block].inside |= 1 << barrier);
+        region.breaks.iter().for_each(|&(block, edge)| plans[block].breaks[edge] |= 1 << barrier);
     }
 }

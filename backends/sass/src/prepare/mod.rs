@@ -13,14 +13,18 @@ pub use convergence::{Convergence, WarpSync};
 /// A predicate, and the truth value that it must have.
 pub type Guard = (Value, bool);
 
+/// The instructions that have been lifted out of a branch, and must not run unless it would have been taken.
+pub type Guards = SecondaryMap<Inst, Option<Guard>>;
+
 pub struct Prepared {
     /// Each loop has a preheader and one latch, and a device function returns from one place.
     pub function: Function,
-    /// The instructions that have been lifted out of a branch, and must not run unless it would have been taken.
-    pub guards: SecondaryMap<Inst, Option<Guard>>,
+    pub guards: Guards,
     /// The order in memory, in which each block also follows its dominators.
     pub order: Vec<Block>,
+    pub is_cold: SecondaryMap<Block, bool>,
     pub cfg: Cfg,
+    pub dominators: DomTree,
     pub loops: Loops,
     pub convergence: Convergence,
     pub aliases: Aliases,
@@ -40,22 +44,29 @@ pub fn prepare(module: &Module, function: &Function, optimize: bool) -> Prepared
     let dominators = DomTree::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
     let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &Divergence::new(&function));
+    let is_cold = shape::cold_blocks(&function, &cfg, &dominators);
+    let order = shape::order(&cfg, &loops, &is_cold);
+    shape::sink_into_cold_blocks(&mut function, &order, &is_cold, &guards);
     Prepared {
-        order: shape::order(&cfg, &loops),
+        order,
+        is_cold,
         aliases: Aliases::new(module, &function, &cfg),
         bits: KnownBits::new(module, &function, &cfg),
         function,
         guards,
         cfg,
+        dominators,
         loops,
         convergence,
     }
 }
 
 impl Prepared {
-    /// The block from which the innermost loop around `block` is entered.
-    pub fn preheader(&self, block: Block) -> Option<Block> {
-        self.loops.innermost(block).map(|id| self.cfg.predecessors(self.loops[id].header)[0])
+    /// The block from which a loop is entered, if that has no inner loops and runs `block` on every trip.
+    pub fn hot_loop_entry(&self, block: Block) -> Option<Block> {
+        let around = &self.loops[self.loops.innermost(block)?];
+        let is_hot = around.is_innermost && self.dominators.dominates(block, around.latches[0]);
+        is_hot.then(|| self.cfg.predecessors(around.header)[0])
     }
 }
 

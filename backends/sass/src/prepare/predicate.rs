@@ -5,24 +5,24 @@
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::Cfg;
-use warpc_ir::{Block, Edge, Function, Inst, Intrinsic, Op, Ordering, Terminator, Type, Value, Values};
+use warpc_ir::{Block, Edge, Function, Inst, InstData, Intrinsic, Op, Ordering, Terminator, Type, Value, Values};
 
-use super::Guard;
+use super::{Guard, Guards};
 
 /// Roughly the instructions that a warp may as well issue, rather than branch and reconverge.
 const BUDGET: u32 = 14;
 /// Each load in an arm raises that by this much, since it can then overlap with those around the branch.
 const LOAD_BONUS: u32 = 6;
-const LARGEST_BUDGET: u32 = 40;
+const LARGEST_BUDGET: u32 = 64;
 
 struct Flattener<'a> {
     function: &'a mut Function,
-    guards: &'a mut SecondaryMap<Inst, Option<Guard>>,
+    guards: &'a mut Guards,
     /// How many edges lead to each block.
     entries: SecondaryMap<Block, u32>,
 }
 
-pub fn flatten_branches(function: &mut Function, guards: &mut SecondaryMap<Inst, Option<Guard>>) {
+pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
     let cfg = Cfg::new(function);
     let mut entries = SecondaryMap::new();
     for &block in cfg.order() {
@@ -79,7 +79,16 @@ impl Flattener<'_> {
                 Some(more) if cost + more <= LARGEST_BUDGET => cost += more,
                 _ => return false,
             }
-            budget += if matches!(self.function[*inst].op, Op::Load(_)) { LOAD_BONUS } else { 0 };
+            let is_load = |inst: &InstData| matches!(inst.op, Op::Load(_));
+            let data = &self.function[*inst];
+            budget += if is_load(data) { LOAD_BONUS } else { 0 };
+            // Loaded values that wait for a branch all need registers at once.
+            let loaded = data
+                .args
+                .iter()
+                .filter_map(|&arg| self.function.def_inst(arg))
+                .filter(|&def| is_load(&self.function[def]));
+            budget += u32::from(loaded.count() > 1);
         }
         cost <= budget
     }

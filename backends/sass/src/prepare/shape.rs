@@ -2,7 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loops};
-use warpc_ir::{Block, Edge, Function, Terminator, Type, Values};
+use warpc_ir::{Block, Edge, Function, Terminator, Type, Value, Values};
+
+use super::Guards;
+use crate::legalize::long_path;
 
 fn block_with_params(function: &mut Function, types: &[Type]) -> (Block, Values) {
     let block = function.new_block();
@@ -52,8 +55,20 @@ pub fn simplify_loops(function: &mut Function) {
     }
 }
 
-/// Reverse postorder, except that the blocks of each loop stay together.
-pub fn order(cfg: &Cfg, loops: &Loops) -> Vec<Block> {
+/// The blocks that seldom run: the long paths of division and square root, and the ways to a trap.
+pub fn cold_blocks(function: &Function, cfg: &Cfg, dominators: &DomTree) -> SecondaryMap<Block, bool> {
+    let mut is_cold = SecondaryMap::new();
+    for &block in &cfg.order()[1..] {
+        let is_long_path = matches!(cfg.predecessors(block), &[from] if long_path(function, from) == Some(block));
+        is_cold[block] = is_long_path
+            || matches!(function[block].terminator, Terminator::Trap | Terminator::Unreachable)
+            || dominators.parent(block).is_some_and(|parent| is_cold[parent]);
+    }
+    is_cold
+}
+
+/// Reverse postorder, except that the blocks of each loop stay together, and cold ones go last.
+pub fn order(cfg: &Cfg, loops: &Loops, is_cold: &SecondaryMap<Block, bool>) -> Vec<Block> {
     let mut keys = SecondaryMap::<Block, Vec<u32>>::new();
     for &block in cfg.order() {
         keys[block] = loops.enclosing(block).map(|id| cfg.position(loops[id].header)).collect();
@@ -61,6 +76,46 @@ pub fn order(cfg: &Cfg, loops: &Loops) -> Vec<Block> {
         keys[block].push(cfg.position(block));
     }
     let mut order = cfg.order().to_vec();
-    order.sort_by(|&a, &b| keys[a].cmp(&keys[b]));
+    order.sort_by_key(|&block| (is_cold[block], &keys[block]));
     order
+}
+
+/// Moves into a cold block whatever only that block needs.
+pub fn sink_into_cold_blocks(
+    function: &mut Function,
+    order: &[Block],
+    is_cold: &SecondaryMap<Block, bool>,
+    guards: &Guards,
+) {
+    if !order.last().is_some_and(|&block| is_cold[block]) {
+        return;
+    }
+    // For each value, the one block that uses it, or the entry if there are several. Users come first in this walk.
+    let mut users = SecondaryMap::<Value, Option<Block>>::new();
+    let entry = function.entry();
+    let note = |users: &mut SecondaryMap<Value, Option<Block>>, value: Value, block: Block| {
+        users[value] = Some(if users[value].is_none_or(|known| known == block) { block } else { entry });
+    };
+    for &block in order {
+        function[block].terminator.uses().for_each(|value| note(&mut users, value, block));
+    }
+    for &block in order.iter().rev() {
+        let mut kept = Vec::new();
+        for inst in std::mem::take(&mut function[block].insts).into_iter().rev() {
+            let home = match function[inst].results[..] {
+                [result] if function[inst].op.is_speculatable() && !is_cold[block] => {
+                    users[result].filter(|&user| is_cold[user])
+                }
+                _ => None,
+            };
+            function[inst].args.iter().for_each(|&arg| note(&mut users, arg, home.unwrap_or(block)));
+            guards[inst].into_iter().for_each(|(condition, _)| note(&mut users, condition, block));
+            match home {
+                Some(home) => function[home].insts.insert(0, inst),
+                None => kept.push(inst),
+            }
+        }
+        kept.reverse();
+        function[block].insts = kept;
+    }
 }

@@ -14,6 +14,8 @@ const MAX_TRACKED_ACCESSES: usize = 128;
 /// From a predicate's write to a branch on it.
 const BRANCH_LATENCY: u32 = 13;
 
+const FAR_LATENCY: u32 = 100;
+
 /// A count of general registers and one of predicates.
 pub type Pressure = [i16; 2];
 
@@ -21,7 +23,7 @@ pub fn class(file: File) -> usize {
     usize::from(file == File::Predicate)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Node {
     /// Each with the cycles that it must follow by.
     pub successors: SmallVec<[(u32, u32); 4]>,
@@ -30,6 +32,8 @@ pub struct Node {
     pub height: u32,
     pub pipe: usize,
     pub busy: u32,
+    /// It loads from memory outside the multiprocessor.
+    pub is_far_load: bool,
     /// The registers that it starts to occupy.
     pub defines: Pressure,
     /// The values that it uses and that die in this block, as indices into [`Graph::values`].
@@ -50,19 +54,20 @@ pub struct Graph {
     pub pressure: Vec<Pressure>,
 }
 
-/// What one block knows of a register. It is stale unless `block` is the current one.
+/// What one block knows of a register. It is stale unless `stamp` is the current one.
 #[derive(Clone, Copy, Default)]
 struct Fact {
-    block: Option<BlockId>,
+    stamp: u32,
     definition: Option<u32>,
     lives_out: bool,
     value: Option<u32>,
 }
 
 pub struct Builder<'a> {
-    function: &'a Function,
     aliases: &'a Aliases,
     facts: SecondaryMap<Reg, Fact>,
+    /// Counts the graphs built.
+    stamp: u32,
 }
 
 fn op_of(inst: &Inst) -> Op {
@@ -70,6 +75,33 @@ fn op_of(inst: &Inst) -> Op {
 }
 
 impl Graph {
+    /// The most general registers that the original order needs.
+    pub fn peak(&self) -> u32 {
+        self.pressure.iter().fold(self.entry_pressure[0], |peak, pressure| peak.max(pressure[0])).max(0) as u32
+    }
+
+    /// The same graph with another order, which must respect the dependencies, as its original one.
+    pub fn reordered(&self, order: &[u32]) -> Graph {
+        let mut places = vec![0; order.len()];
+        (0..).zip(order).for_each(|(place, &index)| places[index as usize] = place);
+        let mut nodes: Vec<Node> = order.iter().map(|&index| self.nodes[index as usize].clone()).collect();
+        nodes.iter_mut().flat_map(|node| &mut node.successors).for_each(|(next, _)| *next = places[*next as usize]);
+        let mut values: Vec<DyingValue> =
+            self.values.iter().map(|value| DyingValue { class: value.class, users: SmallVec::new() }).collect();
+        let (mut live, mut pressure) = (self.entry_pressure, Vec::with_capacity(order.len()));
+        for (index, node) in (0..).zip(&nodes) {
+            for &number in &node.uses {
+                let value = &mut values[number as usize];
+                value.users.push(index);
+                live[value.class] = live[value.class]
+                    .saturating_sub(i16::from(value.users.len() == self.values[number as usize].users.len()));
+            }
+            live = [0, 1].map(|class| live[class].saturating_add(node.defines[class]));
+            pressure.push(live);
+        }
+        Graph { nodes, values, entry_pressure: self.entry_pressure, pressure }
+    }
+
     fn order(&mut self, first: u32, second: u32, cycles: u32) {
         self.nodes[first as usize].successors.push((second, cycles));
         self.nodes[second as usize].predecessors += 1;
@@ -77,44 +109,50 @@ impl Graph {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(function: &'a Function, aliases: &'a Aliases) -> Builder<'a> {
-        Builder { function, aliases, facts: SecondaryMap::with_capacity(function.regs.len()) }
+    pub fn new(aliases: &'a Aliases) -> Builder<'a> {
+        Builder { aliases, facts: SecondaryMap::new(), stamp: 0 }
     }
 
-    fn fact(&mut self, block: BlockId, reg: Reg) -> &mut Fact {
+    fn fact(&mut self, reg: Reg) -> &mut Fact {
         let fact = &mut self.facts[reg];
-        if fact.block != Some(block) {
-            *fact = Fact { block: Some(block), ..Fact::default() };
+        if fact.stamp != self.stamp {
+            *fact = Fact { stamp: self.stamp, ..Fact::default() };
         }
         fact
     }
 
-    pub fn build(&mut self, id: BlockId, live_out: &[Reg]) -> Graph {
-        let block = &self.function.blocks[id];
+    pub fn build(&mut self, function: &Function, id: BlockId, live_out: &[Reg]) -> Graph {
+        self.stamp += 1;
+        let block = &function.blocks[id];
         let nodes = block.insts.iter().map(|inst| {
             let (pipe, busy) = timing::occupancy(op_of(inst));
-            Node { pipe, busy, ..Node::default() }
+            Node {
+                pipe,
+                busy,
+                is_far_load: timing::typical_latency(op_of(inst)) >= FAR_LATENCY && inst.defs().next().is_some(),
+                ..Node::default()
+            }
         });
         let mut graph =
             Graph { nodes: nodes.collect(), values: Vec::new(), entry_pressure: [0; 2], pressure: Vec::new() };
         let mut exit_pressure: Pressure = [0; 2];
         for reg in live_out.iter().copied().chain(block.exit_uses()) {
-            let count = &mut exit_pressure[class(self.function.file(reg))];
-            *count = count.saturating_add(i16::from(!std::mem::replace(&mut self.fact(id, reg).lives_out, true)));
+            let count = &mut exit_pressure[class(function.file(reg))];
+            *count = count.saturating_add(i16::from(!std::mem::replace(&mut self.fact(reg).lives_out, true)));
         }
-        self.add_data_dependencies(id, &mut graph);
+        self.add_data_dependencies(function, id, &mut graph);
         self.add_effect_dependencies(block, &mut graph);
-        self.keep_loop_values_apart(id, &mut graph);
-        self.measure(id, exit_pressure, &mut graph);
+        self.keep_loop_values_apart(function, id, &mut graph);
+        self.measure(function, id, exit_pressure, &mut graph);
         graph
     }
 
-    fn add_data_dependencies(&mut self, id: BlockId, graph: &mut Graph) {
-        let insts = &self.function.blocks[id].insts;
+    fn add_data_dependencies(&mut self, function: &Function, id: BlockId, graph: &mut Graph) {
+        let insts = &function.blocks[id].insts;
         for (index, inst) in (0..).zip(insts) {
             for reg in inst.uses() {
-                let file = self.function.file(reg);
-                let fact = self.fact(id, reg);
+                let file = function.file(reg);
+                let fact = self.fact(reg);
                 if let Some(definition) = fact.definition {
                     let writer = op_of(&insts[definition as usize]);
                     let reader = Port { is_guard: inst.guard.reg() == Some(reg), ..Port::of(op_of(inst), file) };
@@ -136,7 +174,7 @@ impl<'a> Builder<'a> {
                     }
                 }
             }
-            inst.defs().for_each(|reg| self.fact(id, reg).definition = Some(index));
+            inst.defs().for_each(|reg| self.fact(reg).definition = Some(index));
         }
     }
 
@@ -197,11 +235,11 @@ impl<'a> Builder<'a> {
     }
 
     /// A value that an edge passes to a parameter can share its register only if it is made after the old value's uses.
-    fn keep_loop_values_apart(&mut self, id: BlockId, graph: &mut Graph) {
-        for edge in &self.function.blocks[id].edges {
-            for (arg, &param) in edge.args.iter().zip(&self.function.blocks[edge.block].params) {
-                let definition = arg.reg().and_then(|reg| self.fact(id, reg).definition);
-                if let (Some(definition), Some(old)) = (definition, self.fact(id, param).value) {
+    fn keep_loop_values_apart(&mut self, function: &Function, id: BlockId, graph: &mut Graph) {
+        for edge in &function.blocks[id].edges {
+            for (arg, &param) in edge.args.iter().zip(&function.blocks[edge.block].params) {
+                let definition = arg.reg().and_then(|reg| self.fact(reg).definition);
+                if let (Some(definition), Some(old)) = (definition, self.fact(param).value) {
                     for user in graph.values[old as usize].users.clone().into_iter().filter(|&user| user < definition) {
                         graph.order(user, definition, 0);
                     }
@@ -211,14 +249,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Finds heights and pressures.
-    fn measure(&mut self, id: BlockId, mut live: Pressure, graph: &mut Graph) {
-        let block = &self.function.blocks[id];
+    fn measure(&mut self, function: &Function, id: BlockId, mut live: Pressure, graph: &mut Graph) {
+        let block = &function.blocks[id];
         graph.pressure = vec![[0; 2]; block.insts.len()];
         for (index, inst) in block.insts.iter().enumerate().rev() {
             let mut height = 1;
             for reg in inst.defs() {
-                let fact = *self.fact(id, reg);
-                graph.nodes[index].defines[class(self.function.file(reg))] +=
+                let fact = *self.fact(reg);
+                graph.nodes[index].defines[class(function.file(reg))] +=
                     i16::from(fact.lives_out || fact.value.is_some());
                 if fact.lives_out {
                     let is_condition = block.condition.is_some_and(|condition| condition.reg() == Some(reg));

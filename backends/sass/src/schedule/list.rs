@@ -27,7 +27,7 @@ struct Slot {
     /// Its unscheduled predecessors, or [`Slot::DONE`].
     waiting: u32,
     ready_at: u32,
-    height: u32,
+    priority: u32,
     pipe: u8,
 }
 
@@ -38,6 +38,7 @@ impl Slot {
 struct Scheduler<'a> {
     graph: &'a Graph,
     budget: Pressure,
+    avoids_stalls: bool,
     slots: Vec<Slot>,
     /// For each dying value, how many of its users remain, and one more than the place in its list of the last.
     users: Vec<(u32, u32)>,
@@ -48,18 +49,49 @@ struct Scheduler<'a> {
     pipes_free: [u32; PIPES],
 }
 
+/// Far loads get the first claim on the budget. Otherwise, whatever could fill a short stall would use it up.
 pub fn schedule(graph: &Graph, budget: Pressure) -> Schedule {
-    let slots = graph.nodes.iter().zip(&graph.pressure).map(|(node, &pressure)| Slot {
+    let heights = |graph: &Graph| graph.nodes.iter().map(|node| node.height).collect::<Vec<u32>>();
+    if graph.nodes.iter().filter(|node| node.is_far_load).count() < 2 || std::env::var("NOFAR").is_ok() {
+        return run(graph, budget, &heights(graph), true);
+    }
+    let loads_first = run(graph, budget, &urgencies(graph), false).order;
+    let graph = graph.reordered(&loads_first);
+    let mut schedule = run(&graph, budget, &heights(&graph), true);
+    schedule.order.iter_mut().for_each(|index| *index = loads_first[*index as usize]);
+    schedule
+}
+
+/// Ranks each instruction by the first far load that it leads to. A load that waits for another ranks below all that
+/// do not.
+fn urgencies(graph: &Graph) -> Vec<u32> {
+    let mut levels = vec![0u32; graph.nodes.len()];
+    for (index, node) in graph.nodes.iter().enumerate() {
+        for &(next, _) in &node.successors {
+            levels[next as usize] = levels[next as usize].max(levels[index] + u32::from(node.is_far_load));
+        }
+    }
+    let mut urgencies = vec![0; graph.nodes.len()];
+    for (index, node) in graph.nodes.iter().enumerate().rev() {
+        let own = if node.is_far_load { !(levels[index].min(0xfe) << 24 | index as u32) } else { 0 };
+        urgencies[index] = node.successors.iter().map(|&(next, _)| urgencies[next as usize]).fold(own, u32::max);
+    }
+    urgencies
+}
+
+fn run(graph: &Graph, budget: Pressure, priorities: &[u32], avoids_stalls: bool) -> Schedule {
+    let slots = graph.nodes.iter().zip(&graph.pressure).zip(priorities).map(|((node, &pressure), &priority)| Slot {
         pressure,
         growth: node.defines,
         waiting: node.predecessors,
         ready_at: 0,
-        height: node.height,
+        priority,
         pipe: node.pipe as u8,
     });
     let mut scheduler = Scheduler {
         graph,
         budget,
+        avoids_stalls,
         slots: slots.collect(),
         users: graph.values.iter().map(|value| (value.users.len() as u32, value.users.len() as u32)).collect(),
         first: 0,
@@ -87,9 +119,11 @@ impl Scheduler<'_> {
         slot.ready_at.max(self.now).max(self.pipes_free[usize::from(slot.pipe)])
     }
 
-    /// Of the instructions that can start soonest, the one with the longest way to go.
+    /// Of the instructions that can start soonest, the one with the highest priority.
     fn choose(&self) -> usize {
-        let rank = |slot: &Slot| u64::from(self.start(slot)) << 32 | u64::from(!slot.height);
+        let rank = |slot: &Slot| {
+            u64::from(if self.avoids_stalls { self.start(slot) } else { 0 }) << 32 | u64::from(!slot.priority)
+        };
         let mut best = (rank(&self.slots[self.first]), self.first);
         let mut highest = self.live;
         for (index, slot) in self.slots.iter().enumerate().skip(self.first).take(WINDOW) {

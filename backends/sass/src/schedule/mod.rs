@@ -3,13 +3,14 @@
 //! More registers let loads start earlier but leave room for fewer warps. The function is scheduled for a few of the
 //! register counts at which occupancy steps down, and a simple model of both effects picks among them.
 
+mod frugal;
 mod graph;
 mod list;
 
 use warpc_ir::analysis::Aliases;
 use warpc_sass_isa::timing::PIPES;
 
-use crate::mir::{Function, Liveness};
+use crate::mir::{Function, Inst, Liveness};
 use crate::target::{self, HIDDEN_REGISTERS, OCCUPANCY_STEPS, PREDICATES};
 use graph::Graph;
 use list::Schedule;
@@ -43,11 +44,21 @@ pub struct Plan {
 }
 
 impl Scheduler {
-    pub fn new(function: &Function, aliases: &Aliases) -> Scheduler {
+    /// First puts each crowded block in an order that needs few registers, which scheduling can always fall back on.
+    pub fn new(function: &mut Function, aliases: &Aliases) -> Scheduler {
         let liveness = Liveness::new(function);
-        let mut builder = graph::Builder::new(function, aliases);
-        let graph = |(id, block): (_, &crate::mir::Block)| (builder.build(id, &liveness.live_out[id]), block.frequency);
-        Scheduler { graphs: function.ordered_blocks().map(graph).collect() }
+        let mut builder = graph::Builder::new(aliases);
+        let mut graphs = Vec::new();
+        for id in function.layout.clone() {
+            let mut graph = builder.build(function, id, &liveness.live_out[id]);
+            let is_crowded = graph.peak() + OVERHEAD > OCCUPANCY_STEPS[0];
+            if let Some(order) = is_crowded.then(|| frugal::better_order(&graph)).flatten() {
+                reorder(&mut function.blocks[id].insts, &order);
+                graph = graph.reordered(&order);
+            }
+            graphs.push((graph, function.blocks[id].frequency));
+        }
+        Scheduler { graphs }
     }
 
     /// Schedules for `registers`, leaving `spare` of them unused.
@@ -72,8 +83,7 @@ impl Scheduler {
     }
 
     pub fn best_plan(&self, limits: Limits) -> Plan {
-        let pressures = self.graphs.iter().flat_map(|(graph, _)| graph.pressure.iter().chain([&graph.entry_pressure]));
-        let least = pressures.map(|pressure| pressure[0].max(0) as u32).max().unwrap_or(0) + OVERHEAD - 1;
+        let least = self.graphs.iter().map(|(graph, _)| graph.peak()).max().unwrap_or(0) + OVERHEAD - 1;
         // A kernel without bounds must still launch with as many threads as its own needs would allow.
         let largest_launch =
             [1024, 512].map(|threads| target::registers_to_fit(threads, 1)).into_iter().find(|&cap| cap >= least);
@@ -110,11 +120,13 @@ impl Plan {
     pub fn apply(&self, function: &Function) -> Function {
         let mut scheduled = function.clone();
         for (&id, schedule) in function.layout.iter().zip(&self.schedules) {
-            let insts = &function.blocks[id].insts;
-            for (place, &index) in scheduled.blocks[id].insts.iter_mut().zip(&schedule.order) {
-                place.clone_from(&insts[index as usize]);
-            }
+            reorder(&mut scheduled.blocks[id].insts, &schedule.order);
         }
         scheduled
     }
+}
+
+fn reorder(insts: &mut Vec<Inst>, order: &[u32]) {
+    let mut old: Vec<Option<Inst>> = insts.drain(..).map(Some).collect();
+    insts.extend(order.iter().filter_map(|&index| old[index as usize].take()));
 }

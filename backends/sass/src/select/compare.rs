@@ -4,7 +4,7 @@ use warpc_ir::{self as ir, FloatCond, InstData, IntCond, Sign, Type};
 use warpc_sass_isa::Opcode;
 
 use super::logic::INPUTS;
-use super::operands::signedness;
+use super::operands::{commute, signedness};
 use super::{Selector, Words, one};
 use crate::mir::Operand;
 
@@ -48,6 +48,20 @@ impl Selector<'_> {
         if ty == Type::I64 {
             return self.compare_pairs(cond, self.words(a), self.words(b), combine, other);
         }
+        let flag = |value| {
+            self.producer(value)
+                .filter(|inner| inner.op == ir::Op::Extend(Sign::Unsigned) && self.ir.ty(inner.args[0]) == Type::I1)
+        };
+        if let (Some(first), Some(second), None, Operand::TRUE, "AND") = (flag(a), flag(b), cond.sign(), other, combine)
+        {
+            let (first, second) = (first.args[0], self.word(second.args[0]).negated_if(cond == IntCond::Eq));
+            return match self.producer(first).filter(|inner| {
+                matches!(inner.op, ir::Op::ICmp(_)) && self.use_counts[first] == 1 && self.use_counts[a] == 1
+            }) {
+                Some(inner) => self.compare(inner, "XOR", second),
+                None => self.predicate_function(INPUTS[0] ^ INPUTS[1], [self.word(first), second, Operand::TRUE]),
+            };
+        }
         // A logic instruction tells for free whether its result is zero.
         if let Some(inner) = self.absorbable(a).filter(|inner| inner.op == ir::Op::And)
             && (ty, cond.sign(), self.ir.as_const(b), combine, other)
@@ -87,6 +101,9 @@ impl Selector<'_> {
         if a[1] == Operand::ZERO && b[1] == Operand::ZERO {
             return self.compare_words(cond.with_sign(Sign::Unsigned), a[0], b[0], combine, other);
         }
+        if a[0] == Operand::ZERO && b[0] == Operand::ZERO {
+            return self.compare_words(cond, a[1], b[1], combine, other);
+        }
         if b == [Operand::ZERO; 2] && matches!(cond, IntCond::Slt | IntCond::Sge) {
             return self.compare_words(cond, a[1], b[1], combine, other);
         }
@@ -97,6 +114,14 @@ impl Selector<'_> {
 
     pub(super) fn choose(&mut self, inst: &InstData) -> Words {
         let [condition, a, b] = [0, 1, 2].map(|index| self.words(inst.args[index]));
+        if self.result_type(inst) == Type::F32 {
+            let sources = [self.float_source(inst.args[1]), self.float_source(inst.args[2])];
+            // Unlike `SEL`, this can change signs.
+            if sources.iter().any(|source| source.negate || source.absolute) {
+                let [first, second] = commute(sources[0], sources[1]);
+                return one(self.compute(Opcode::Fsel, &[first, second, condition[0].negated_if(first != sources[0])]));
+            }
+        }
         if self.result_type(inst) != Type::I1 {
             return self.choose_pair(condition[0], a, b);
         }

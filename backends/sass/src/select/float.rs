@@ -168,6 +168,12 @@ impl Selector<'_> {
         let (value, to) = (inst.args[0], self.result_type(inst));
         let from = self.ir.ty(value);
         let flushes = mode.ftz && (from == F32 || to == F32);
+        if let Some(inner) = self.absorbable(value).filter(|_| (from, to, mode.saturate) == (F32, F32, true))
+            && let ir::Op::FAdd(own) | ir::Op::FSub(own) | ir::Op::FMul(own) | ir::Op::Fma(own) = inner.op
+            && own.ftz == mode.ftz
+        {
+            return self.arithmetic(FloatMode { saturate: true, ..own }, inner);
+        }
         let converted = match (from, to) {
             _ if from == to => self.words(value),
             (F16, F32) => {

@@ -1,10 +1,11 @@
 //! Integer arithmetic.
 
+use rustc_hash::FxHashMap;
 use warpc_ir::Sign::{Signed, Unsigned};
 use warpc_ir::{self as ir, InstData, IntCond, Sign, Type, Value};
 use warpc_sass_isa::{File, Opcode};
 
-use super::operands::{commute, complement, minus, signedness};
+use super::operands::{commute, complement, minus, signedness, split};
 use super::{Selector, Words, one};
 use crate::mir::Operand;
 
@@ -13,6 +14,10 @@ type Term = (Value, bool);
 
 fn terms(inst: &InstData, negated: bool) -> [Term; 2] {
     [(inst.args[0], negated), (inst.args[1], negated != (inst.op == ir::Op::Sub))]
+}
+
+fn factors(inst: &InstData) -> [Value; 2] {
+    [inst.args[0].min(inst.args[1]), inst.args[0].max(inst.args[1])]
 }
 
 fn is_sum(inst: &&InstData) -> bool {
@@ -76,6 +81,7 @@ impl Selector<'_> {
         let (addend, is_word) = (self.term(other), self.ir.ty(term.0) == Type::I32);
         let [a, b] = [self.word(*inner.args.first()?), self.word(*inner.args.get(1)?)];
         match (inner.op, b.as_number(), term.1) {
+            (ir::Op::Mul, ..) if self.whole_products.contains_key(&factors(inner)) => None,
             (ir::Op::Mul, Some(_), true) => Some(self.compute(Opcode::Imad, &[a, minus(b), addend])),
             (ir::Op::Mul, _, false) => {
                 let [a, b] = commute(a, b);
@@ -196,7 +202,9 @@ impl Selector<'_> {
     pub(super) fn multiply(&mut self, inst: &InstData) -> Words {
         let [a, b] = [self.words(inst.args[0]), self.words(inst.args[1])];
         if self.result_type(inst) != Type::I64 {
-            return one(self.compute(Opcode::Imad, &commute(a[0], b[0])));
+            return one(self
+                .whole_product(inst)
+                .map_or_else(|| self.compute(Opcode::Imad, &commute(a[0], b[0])), |words| words[0]));
         }
         if let Some((sign, factors)) = self.wide_product(inst) {
             return self.multiply_wide(sign, factors, [Operand::ZERO; 2]);
@@ -211,8 +219,55 @@ impl Selector<'_> {
     }
 
     pub(super) fn multiply_high(&mut self, sign: Sign, inst: &InstData) -> Words {
-        let factors = commute(self.word(inst.args[0]), self.word(inst.args[1]));
-        one(self.compute(Opcode::ImadHi.with(signedness(sign)), &factors))
+        let [a, b] = [self.words(inst.args[0]), self.words(inst.args[1])];
+        if self.result_type(inst) == Type::I64 {
+            return self.multiply_high_pairs(a, b);
+        }
+        match self.whole_product(inst) {
+            Some(words) => one(words[1]),
+            None => one(self.compute(Opcode::ImadHi.with(signedness(sign)), &commute(a[0], b[0]))),
+        }
+    }
+
+    /// The upper half of an unsigned 128-bit product.
+    fn multiply_high_pairs(&mut self, a: Words, b: Words) -> Words {
+        let lowest = self.multiply_wide(Unsigned, commute(a[0], b[0]), [Operand::ZERO; 2]);
+        let first = self.multiply_wide(Unsigned, commute(a[1], b[0]), [Operand::ZERO; 2]);
+        let (middle, overflow, [x, y]) = (self.fresh_tuple(2), self.fresh(File::Predicate), commute(a[0], b[1]));
+        let first = self.tuple(&first);
+        self.emit(Opcode::ImadWide.with("U32"), &[middle, overflow], &[x, y, first]);
+        let (middle, top) = (split(middle), self.add_with_carry(Operand::ZERO, Operand::ZERO, overflow).0);
+        let carry = self.add_with_carry(lowest[1], middle[0], Operand::FALSE).1;
+        let ([x, y], addend) = (commute(a[1], b[1]), self.tuple(&[middle[1], top]));
+        self.compute_pair(Opcode::ImadWideX.with("U32"), &[x, y, addend, carry])
+    }
+
+    /// Notes the factors of which the current block wants both halves of the 64-bit product.
+    pub(super) fn find_whole_products(&mut self) {
+        self.whole_products.clear();
+        let ir = self.ir;
+        let insts = || ir[self.block].insts.iter().map(|&inst| &ir[inst]);
+        let mut highs = FxHashMap::default();
+        for inst in insts() {
+            if let (ir::Op::MulHi(sign), Type::I32) = (inst.op, inst.args.first().map_or(Type::I1, |&arg| ir.ty(arg))) {
+                highs.insert(factors(inst), sign);
+            }
+        }
+        for inst in insts().filter(|inst| inst.op == ir::Op::Mul && !highs.is_empty()) {
+            self.whole_products.extend(highs.get(&factors(inst)).map(|&sign| (factors(inst), (sign, None))));
+        }
+    }
+
+    /// One wide multiplication serves for both halves.
+    fn whole_product(&mut self, inst: &InstData) -> Option<Words> {
+        let &(sign, known) = self.whole_products.get(&factors(inst))?;
+        if matches!(inst.op, ir::Op::MulHi(wanted) if wanted != sign) {
+            return None;
+        }
+        let [a, b] = factors(inst).map(|factor| self.word(factor));
+        let words = known.unwrap_or_else(|| self.multiply_wide(sign, commute(a, b), [Operand::ZERO; 2]));
+        self.whole_products.insert(factors(inst), (sign, Some(words)));
+        Some(words)
     }
 
     pub(super) fn extreme(&mut self, sign: Sign, inst: &InstData) -> Words {

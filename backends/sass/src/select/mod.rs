@@ -31,6 +31,7 @@ type Words = [Operand; 2];
 
 /// How many times a loop is assumed to run.
 const LOOP_WEIGHT: f32 = 8.0;
+const COLD_WEIGHT: f32 = 0.01;
 
 struct Selector<'a> {
     module: &'a Module,
@@ -54,6 +55,8 @@ struct Selector<'a> {
     hoisted_literals: SecondaryMap<ir::Block, u32>,
     /// The pairs of a register and a literal that the current block has made.
     mixed_pairs: FxHashMap<Words, Operand>,
+    /// The factors whose whole product the current block needs, and that product once it is made.
+    whole_products: FxHashMap<[Value; 2], (Sign, Option<Words>)>,
     slots: SecondaryMap<Slot, u32>,
     return_address: Operand,
 
@@ -81,13 +84,14 @@ pub fn select(
         use_counts: ir.use_counts(),
         def_blocks: ir.def_blocks(),
         wants_sign: SecondaryMap::new(),
-        out: mir::Function { name: ir.name.clone(), is_kernel: ir.is_kernel, ..mir::Function::default() },
+        out: mir::Function { name: ir.name.clone(), loc: ir.loc, is_kernel: ir.is_kernel, ..mir::Function::default() },
         blocks: SecondaryMap::new(),
         values: SecondaryMap::with_capacity(ir.value_count()),
         extensions: SecondaryMap::new(),
         literals: FxHashMap::default(),
         hoisted_literals: SecondaryMap::new(),
         mixed_pairs: FxHashMap::default(),
+        whole_products: FxHashMap::default(),
         slots: SecondaryMap::new(),
         return_address: Operand::ZERO,
         block: ir.entry(),
@@ -120,6 +124,7 @@ impl<'a> Selector<'a> {
         for &block in &prepared.order {
             (self.block, self.synchronized) = (block, None);
             self.mixed_pairs.clear();
+            self.find_whole_products();
             for &inst in &ir[block].insts {
                 self.loc = ir[inst].loc;
                 let guard = prepared.guards[inst];
@@ -127,7 +132,7 @@ impl<'a> Selector<'a> {
                     guard.map_or(Operand::TRUE, |(condition, wanted)| self.word(condition).negated_if(!wanted));
                 self.select_inst(&ir[inst])?;
             }
-            self.guard = Operand::TRUE;
+            (self.guard, self.loc) = (Operand::TRUE, ir[block].loc);
             self.terminate();
         }
         Ok(())
@@ -142,7 +147,8 @@ impl<'a> Selector<'a> {
             self.values[param] = Some(words);
         }
         let plan = &self.prepared.convergence.blocks[block];
-        let frequency = LOOP_WEIGHT.powi(self.prepared.loops.depth(block).min(8) as i32);
+        let chance = if self.prepared.is_cold[block] { COLD_WEIGHT } else { 1.0 };
+        let frequency = chance * LOOP_WEIGHT.powi(self.prepared.loops.depth(block).min(8) as i32);
         let data = mir::Block { params, joins: plan.joins, yields: plan.yields, frequency, ..mir::Block::default() };
         self.blocks[block] = self.out.blocks.push(data);
         self.out.layout.push(self.blocks[block]);
@@ -245,7 +251,7 @@ impl<'a> Selector<'a> {
         });
         let edges = edges.collect();
         let block = &mut self.out.blocks[self.blocks[self.block]];
-        (block.edges, block.condition) = (edges, condition);
+        (block.edges, block.condition, block.loc) = (edges, condition, data.loc);
         block.forks = plan.forks.iter().map(|&(barrier, join)| (barrier, self.blocks[join])).collect();
     }
 
@@ -254,7 +260,7 @@ impl<'a> Selector<'a> {
     }
 
     fn push(&mut self, inst: Inst) {
-        self.out.blocks[self.blocks[self.block]].insts.push(inst);
+        self.out.blocks[self.blocks[self.block]].insts.push(Inst { loc: self.loc, ..inst });
     }
 
     fn result_type(&self, inst: &InstData) -> Type {

@@ -109,7 +109,7 @@ impl Selector<'_> {
 
     /// Registers that hold a literal. Inside a loop, they are set before it.
     fn materialize(&mut self, kind: Kind, is_pair: bool) -> Operand {
-        let preheader = self.prepared.preheader(self.block);
+        let preheader = self.prepared.hot_loop_entry(self.block);
         let known = [preheader, Some(self.block)].into_iter().flatten();
         if let Some(operand) = known.filter_map(|block| self.literals.get(&(block, kind, is_pair))).next() {
             return *operand;
