@@ -35,6 +35,7 @@ use allocate::Allocation;
 pub use allocate::Spill;
 use schedule::{Limits, Scheduler};
 use symbols::{KernelContents, Symbols};
+pub use target::warps_per_multiprocessor;
 
 /// Threads pay only for a module with more instructions than this.
 const PARALLEL_THRESHOLD: usize = 4000;

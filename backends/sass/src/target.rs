@@ -66,9 +66,15 @@ pub fn registers_to_fit(threads: u32, blocks: u32) -> u32 {
 
 /// How many warps each scheduler gets to choose from.
 pub fn resident_warps(registers: u32, threads: u32, shared_bytes: u32) -> f32 {
+    warps_per_multiprocessor(registers, threads, shared_bytes) as f32 / SCHEDULERS as f32
+}
+
+/// How many warps are resident, given the registers of a thread and the threads and shared memory of a block.
+pub fn warps_per_multiprocessor(registers: u32, threads: u32, shared_bytes: u32) -> u32 {
     let block_warps = threads.div_ceil(32).max(1);
-    let by_registers = (REGISTERS_PER_LANE / registers.next_multiple_of(REGISTER_GRANULE)).min(WARPS_PER_SCHEDULER);
+    let by_registers =
+        (REGISTERS_PER_LANE / registers.max(1).next_multiple_of(REGISTER_GRANULE)).min(WARPS_PER_SCHEDULER);
     let by_shared = SHARED_BYTES / shared_bytes.max(RESERVED_SHARED_BYTES);
     let blocks = (by_registers * SCHEDULERS / block_warps).min(by_shared).clamp(1, MAX_BLOCKS);
-    (blocks * block_warps) as f32 / SCHEDULERS as f32
+    blocks * block_warps
 }
