@@ -1,17 +1,17 @@
 //! The simulated device: its memory, modules and launches.
 
 use std::io;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use warpc_ir::{Diagnostic, FuncId, Global, Module, ParamKind, Space, Symbol};
+use warpc_ir::{Diagnostic, Module};
 
 use crate::check::Checker;
-use crate::code::{Code, Placement, decode, function_address};
+use crate::code::{Code, Parameter};
+use crate::loader::Loaded;
 use crate::memory::Memory;
 use crate::random::Random;
 use crate::run::{self, Launch};
-use crate::{AddressSpace, Failure, Finding, KernelProfile, MemoryKind, Texture};
+use crate::{AddressSpace, Failure, Finding, KernelProfile, MemoryKind, Texture, sass};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -79,15 +79,11 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
 }
 
-struct Loaded {
-    module: Module,
-    placement: Placement,
-}
-
 struct Kernel {
     module: ModuleId,
-    function: FuncId,
-    code: Arc<Code>,
+    symbol: String,
+    info: KernelInfo,
+    code: Code,
 }
 
 pub struct Device {
@@ -188,49 +184,41 @@ impl Device {
         self.textures.remove(&handle).is_some()
     }
 
-    /// Takes a module in which the optimiser has expanded what back ends do not take.
-    pub fn load(&mut self, module: Module) -> Result<ModuleId, Diagnostic> {
-        let mut placement = Placement::default();
-        for (id, global) in module.globals.iter().filter(|(_, it)| it.defined && it.space != Space::Shared) {
-            let address =
-                self.place(global).ok_or_else(|| module.error_at(global.loc, "this does not fit in memory"))?;
-            placement.addresses[id] = address;
-        }
-        // Constant addresses have 32 bits, so the variables must not lie too far apart.
-        let constants = module.globals.iter().filter(|(_, it)| it.defined && it.space == Space::Const);
-        let addresses: Vec<u64> = constants.map(|(id, _)| placement.addresses[id]).collect();
-        placement.constant_base = addresses.iter().min().map_or(0, |lowest| lowest - (64 << 10));
-        if addresses.iter().max().is_some_and(|highest| highest - placement.constant_base > i32::MAX as u64) {
-            return Err(Diagnostic::error("the simulator has no room for this module's constant memory"));
-        }
-        for (id, global) in &module.globals {
-            for relocation in &global.relocations {
-                let target = match relocation.target {
-                    Symbol::Function(function) => function_address(function),
-                    Symbol::Global(variable) => placement.addresses[variable],
-                };
-                let bytes = target.wrapping_add_signed(relocation.addend).to_le_bytes();
-                self.write(placement.addresses[id] + relocation.offset, &bytes);
-            }
-        }
-        self.modules.push(Some(Loaded { module, placement }));
-        Ok(ModuleId(self.modules.len() - 1))
+    fn add_module(&mut self, loaded: Loaded) -> ModuleId {
+        self.modules.push(Some(loaded));
+        ModuleId(self.modules.len() - 1)
     }
 
-    fn place(&mut self, global: &Global) -> Option<u64> {
-        let kind = if global.managed { MemoryKind::Managed } else { MemoryKind::Device };
-        let address = self.memory.allocate(global.size, kind, Some((self.settings.source_name)(&global.name)))?;
+    /// Takes a module in which the optimiser has expanded what back ends do not take.
+    pub fn load(&mut self, module: Module) -> Result<ModuleId, Diagnostic> {
+        Loaded::from_ir(self, module).map(|loaded| self.add_module(loaded))
+    }
+
+    /// Takes a cubin file.
+    pub fn load_machine_code(&mut self, cubin: &[u8]) -> Result<ModuleId, Diagnostic> {
+        if self.settings.check || self.settings.profile {
+            return Err(Diagnostic::error("the checker and the profile work on IR, not on machine code"));
+        }
+        Loaded::from_cubin(self, cubin).map(|loaded| self.add_module(loaded))
+    }
+
+    /// Makes room for a variable, and fills it with `data` and then zeros.
+    pub(crate) fn place(&mut self, symbol: &str, size: u64, is_managed: bool, data: &[u8]) -> Result<u64, Diagnostic> {
+        let (name, kind) =
+            ((self.settings.source_name)(symbol), if is_managed { MemoryKind::Managed } else { MemoryKind::Device });
+        let no_room = || Diagnostic::error(format!("the variable `{name}` does not fit in memory"));
+        let address = self.memory.allocate(size, kind, Some(name.clone())).ok_or_else(no_room)?;
         // Writing zeros over zeros would give a large array pages that it may never use.
-        let bytes = self.bytes(address, global.size)?;
+        let bytes = self.bytes(address, size).ok_or_else(no_room)?;
         bytes.chunks_mut(4096).filter(|chunk| chunk.iter().any(|&byte| byte != 0)).for_each(|chunk| chunk.fill(0));
-        bytes[..global.data.len()].copy_from_slice(&global.data);
-        self.note_written(address, global.size);
-        Some(address)
+        bytes.iter_mut().zip(data).for_each(|(byte, given)| *byte = *given);
+        self.note_written(address, size);
+        Ok(address)
     }
 
     pub fn unload(&mut self, module: ModuleId) {
         let Some(loaded) = self.modules.get_mut(module.0).and_then(Option::take) else { return };
-        for &address in loaded.placement.addresses.values() {
+        for address in loaded.allocations {
             self.free(address);
         }
         for kernel in &mut self.kernels {
@@ -239,62 +227,46 @@ impl Device {
     }
 
     pub fn variable(&self, module: ModuleId, symbol: &str) -> Option<VariableInfo> {
-        let loaded = self.modules.get(module.0)?.as_ref()?;
-        let id = loaded.module.global_named(symbol)?;
-        let (global, address) = (&loaded.module.globals[id], loaded.placement.addresses[id]);
-        (address != 0).then_some(VariableInfo { address, size: global.size, is_managed: global.managed })
+        self.modules.get(module.0)?.as_ref()?.variables.get(symbol).copied()
     }
 
     /// Decodes a kernel, if the module has one of this symbol.
     pub fn kernel(&mut self, module: ModuleId, symbol: &str) -> Result<Option<KernelInfo>, Diagnostic> {
+        if let Some(known) = self.kernels.iter().flatten().find(|it| it.module == module && it.symbol == symbol) {
+            return Ok(Some(known.info.clone()));
+        }
         let Some(Some(loaded)) = self.modules.get(module.0) else { return Ok(None) };
-        let Some((function, kernel)) = loaded.module.kernels().find(|(_, it)| it.name == symbol) else {
-            return Ok(None);
-        };
-        let known = self.kernels.iter().enumerate().find_map(|(index, entry)| {
-            let entry = entry.as_ref().filter(|entry| (entry.module, entry.function) == (module, function))?;
-            Some((index, entry.code.clone()))
-        });
-        let (index, code) = match known {
-            Some(known) => known,
-            None => {
-                let code = Arc::new(decode(&loaded.module, function, &loaded.placement, &self.settings)?);
-                self.kernels.push(Some(Kernel { module, function, code: code.clone() }));
-                (self.kernels.len() - 1, code)
-            }
-        };
-        let bounds = kernel.bounds;
-        let bound = bounds.max_threads.or(bounds.required_threads.map(|shape| shape.iter().product()));
-        let constants = loaded.module.globals.values().filter(|global| global.space == Space::Const);
-        Ok(Some(KernelInfo {
-            id: KernelId(index),
-            max_threads: bound.unwrap_or(u32::MAX).min(1024),
+        let Some((code, max_threads)) = loaded.decode(symbol, &self.settings)? else { return Ok(None) };
+        let info = KernelInfo {
+            id: KernelId(self.kernels.len()),
+            max_threads: max_threads.unwrap_or(u32::MAX).min(1024),
             static_shared_bytes: code.static_shared_bytes,
-            constant_bytes: constants.map(|global| global.size).sum(),
+            constant_bytes: loaded.constant_bytes,
             local_bytes: code.functions[0].slots.offset_end.into(),
-            parameter_bytes: kernel.params.iter().map(|param| param.layout().0).collect(),
-        }))
+            parameter_bytes: code.parameters.iter().map(|parameter| parameter.size).collect(),
+        };
+        self.kernels.push(Some(Kernel { module, symbol: symbol.to_owned(), info: info.clone(), code }));
+        Ok(Some(info))
     }
 
     /// Runs a kernel to its end. `arguments` holds the parameters one after another, with no padding. There is no
     /// outcome if the kernel is unknown or the arguments have the wrong size.
     pub fn launch(&mut self, kernel: KernelId, shape: Shape, mut arguments: &[u8]) -> Option<Outcome> {
-        let Kernel { module, function, code } = self.kernels.get(kernel.0)?.as_ref()?;
-        let function = &self.modules[module.0].as_ref()?.module.functions[*function];
-        let (offsets, size) = function.param_offsets();
-        let mut parameters = vec![0; size as usize];
-        let mut pool = code.pool.clone();
-        for ((param, offset), &entry) in function.params.iter().zip(offsets).zip(&code.functions[0].params) {
-            let value = arguments.split_off(..param.layout().0 as usize)?;
-            parameters[offset as usize..][..value.len()].copy_from_slice(value);
-            let bits = match param.kind {
-                ParamKind::Bytes { .. } => offset.into(),
-                _ => value.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-            };
-            pool.set_constant(entry, bits);
+        let code = &self.kernels.get(kernel.0)?.as_ref()?.code;
+        let mut parameters = vec![0; code.parameter_bytes as usize];
+        if !code.listing.is_empty() {
+            sass::describe_launch(code, shape, &mut parameters);
+        }
+        for &Parameter { offset, size } in &code.parameters {
+            parameters[offset as usize..][..size as usize].copy_from_slice(arguments.split_off(..size as usize)?);
         }
         if !arguments.is_empty() {
             return None;
+        }
+        let mut pool = code.pool.clone();
+        for &(entry, Parameter { offset, size }) in &code.pooled_parameters {
+            let bytes = parameters.iter().skip(offset as usize).take(size as usize);
+            pool.set_constant(entry, bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
         }
 
         let launch = Launch::new(code, pool, &parameters, shape, &self.memory, &self.textures, self.settings);

@@ -1,4 +1,4 @@
-//! Runs warpc's IR on the CPU, and checks it for the bugs that GPUs hide.
+//! Runs warpc's IR, or machine code, on the CPU, and checks it for the bugs that GPUs hide.
 //!
 //! This crate is internal and may change in any release: depend on `warpc` instead.
 //!
@@ -9,11 +9,13 @@
 mod check;
 mod code;
 mod device;
+mod loader;
 mod memory;
 mod profile;
 mod random;
 mod report;
 mod run;
+mod sass;
 mod texture;
 
 pub use device::{Device, KernelId, KernelInfo, ModuleId, Outcome, Settings, Shape, VariableInfo};

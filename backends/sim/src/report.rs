@@ -16,6 +16,8 @@ pub enum Kind {
     Assertion,
     Trap,
     StackOverflow,
+    /// Machine code uses a register too early.
+    Hazard,
 }
 
 impl Kind {
@@ -32,6 +34,7 @@ impl Kind {
             Kind::Assertion => "assertion",
             Kind::Trap => "trap",
             Kind::StackOverflow => "stack-overflow",
+            Kind::Hazard => "hazard",
         }
     }
 }
@@ -49,6 +52,7 @@ pub enum Failure {
     /// A GPU would have hung.
     Deadlock = 702,
     Assertion = 710,
+    IllegalInstruction = 715,
     MisalignedAddress = 716,
     InvalidAddressSpace = 717,
     InvalidProgramCounter = 718,

@@ -75,8 +75,8 @@ static Driver choose() {
     std::string device = asked ? asked : "auto";
     const char *seed = getenv("WARPC_SEED");
     bool needs_simulator = setting("WARPC_CHECK") || setting("WARPC_PROFILE") || (seed && *seed);
-    if (device == "sim") return start_simulator();
-    if (device != "auto" && device != "gpu") die("WARPC_DEVICE is `" + device + "`, not auto, gpu or sim");
+    if (device == "sim" || device == "sim-sass") return start_simulator(device == "sim-sass");
+    if (device != "auto" && device != "gpu") die("WARPC_DEVICE is `" + device + "`, not auto, gpu, sim or sim-sass");
     if (needs_simulator && device == "gpu") die("checking, profiling and seeds need the simulator, not the GPU");
 
     std::string obstacle = needs_simulator ? "checking, profiling and seeds need it" : open_gpu();
@@ -88,7 +88,7 @@ static Driver choose() {
     }
     if (device == "gpu") die("cannot run on a GPU: " + obstacle);
     fprintf(stderr, "warpc: running on the simulator, since %s\n", obstacle.c_str());
-    return start_simulator();
+    return start_simulator(false);
 }
 
 const Driver &driver() {

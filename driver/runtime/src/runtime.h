@@ -57,7 +57,7 @@ struct Driver {
 
 // The GPU or the simulator, chosen at the first call.
 const Driver &driver();
-Driver start_simulator();
+Driver start_simulator(bool runs_machine_code);
 
 // Makes the calling thread's device current, and returns a status.
 int enter();

@@ -226,21 +226,32 @@ static CUresult load(CUmodule *module, Code code, uint64_t opt_level, const std:
     SIM_ENTER();
     Reply reply = ask(Request::Load, {uint64_t(code), opt_level}, bytes);
     // The simulator has said why. Going on would print wrong results from kernels that never ran.
-    if (reply.status && code == Code::Ir) die("the simulator cannot load this program");
+    if (reply.status && code != Code::Ptx) die("the simulator cannot load this program");
     SIM_TRY(reply.status);
     *module = new_handle(CUmod_st{reply.words[0]});
     return CUDA_SUCCESS;
 }
 
-static CUresult load_image(CUmodule *module, const Image &image, int) {
+static CUresult load_ir(CUmodule *module, const Image &image, int) {
     return load(module, Code::Ir, image.opt_level, image.ir);
+}
+
+static CUresult load_machine_code(CUmodule *module, const Image &image, int) {
+    if (!image.cubin) die("this program holds no machine code to simulate; build it with -arch=sm_90");
+    return load(module, Code::Cubin, 0, std::string(static_cast<const char *>(image.cubin), image.cubin_bytes));
+}
+
+// The driver API is given no length, but an ELF file ends with its tables.
+static size_t size_of_elf(const Elf64_Ehdr &header) {
+    return std::max(header.e_shoff + header.e_shnum * header.e_shentsize,
+                    header.e_phoff + header.e_phnum * header.e_phentsize);
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     SIM_REQUIRE(module && image);
     const char *text = static_cast<const char *>(image);
-    if (strncmp(text, ELFMAG, SELFMAG) == 0) return CUDA_ERROR_NO_BINARY_FOR_GPU;
-    return load(module, Code::Ptx, 3, text);
+    if (strncmp(text, ELFMAG, SELFMAG) != 0) return load(module, Code::Ptx, 3, text);
+    return load(module, Code::Cubin, 0, std::string(text, size_of_elf(*static_cast<const Elf64_Ehdr *>(image))));
 }
 
 CUresult cuModuleUnload(CUmodule module) {
@@ -358,14 +369,14 @@ CUresult cuLaunchCooperativeKernel(CUfunction f, unsigned gx, unsigned gy, unsig
 
 }
 
-Driver start_simulator() {
+Driver start_simulator(bool runs_machine_code) {
     sim::spawn();
     sim::owner = getpid();
     Driver calls;
 #define WARPC_CALL(name, suffix, parameters, arguments) calls.name = sim::name;
 #include "warpc/driver_calls.def"
 #undef WARPC_CALL
-    calls.load_image = sim::load_image;
+    calls.load_image = runs_machine_code ? sim::load_machine_code : sim::load_ir;
     return calls;
 }
 

@@ -33,7 +33,7 @@ enum class Request : uint64_t {
     Finish,
 };
 
-enum class Code : uint64_t { Ir, Ptx };
+enum class Code : uint64_t { Ir, Ptx, Cubin };
 enum class Memory : uint64_t { Device, Managed, Pinned, Variable, ManagedVariable };
 
 struct Reply {

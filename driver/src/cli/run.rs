@@ -13,8 +13,8 @@ use super::Console;
 use super::arguments::Common;
 use super::build::classify_all;
 use crate::compile::{Staged, fail};
-use crate::files;
 use crate::host::{Host, Purpose};
+use crate::{Arch, files};
 
 /// Builds a program and runs it, on a GPU or on the simulator.
 #[derive(Parser)]
@@ -53,6 +53,8 @@ pub enum DeviceChoice {
     Auto,
     Gpu,
     Sim,
+    /// The simulator, running our machine code
+    SimSass,
 }
 
 impl Running {
@@ -60,8 +62,11 @@ impl Running {
     pub fn settled_device(&self) -> Staged<DeviceChoice> {
         match (self.device, self.check || self.profile || self.seed.is_some()) {
             (DeviceChoice::Gpu, true) => fail("--check, --profile and --seed need the simulator, not `--device gpu`"),
-            (_, true) => Ok(DeviceChoice::Sim),
-            (device, false) => Ok(device),
+            (DeviceChoice::SimSass, _) if self.check || self.profile => {
+                fail("--check and --profile need `--device sim`")
+            }
+            (DeviceChoice::Auto, true) => Ok(DeviceChoice::Sim),
+            (device, _) => Ok(device),
         }
     }
 }
@@ -73,6 +78,10 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<ExitCode> {
         DeviceChoice::Auto => ("auto", Purpose::Program),
         DeviceChoice::Gpu => ("gpu", Purpose::Program),
         DeviceChoice::Sim => ("sim", Purpose::SimulatedProgram),
+        DeviceChoice::SimSass => {
+            console.session.options.arch.get_or_insert(Arch::HOPPER);
+            ("sim-sass", Purpose::Program)
+        }
     };
     let mut host = Host::new(arguments.common.host_options(), purpose)?;
     let path = host.link(&mut console.session, &classify_all(&arguments.inputs, &arguments.common)?, false)?;

@@ -12,6 +12,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Parser;
+use warpc_sim::Failure::{Deadlock, IllegalInstruction};
 use warpc_sim::{AddressMode, AddressSpace, Device, KernelId, MemoryKind, ModuleId, Shape, TexelFormat, Texture};
 
 use super::{Console, profile};
@@ -79,7 +80,7 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
     let seed = std::env::var("WARPC_SEED").ok().filter(|seed| !seed.is_empty()).map(|seed| seed.parse());
     let seed = seed.transpose().or_else(|_| fail("WARPC_SEED must be a number"))?;
-    let options = SimulatorOptions { check: is_set("WARPC_CHECK"), seed };
+    let options = SimulatorOptions { check: is_set("WARPC_CHECK"), seed, machine_code: false };
     let settings = warpc_sim::Settings { profile: is_set("WARPC_PROFILE"), ..options.settings() };
     let connect = || -> io::Result<(UnixStream, Device)> {
         let memory = File::from(io::stdout().as_fd().try_clone_to_owned()?);
@@ -97,7 +98,7 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
         std::process::exit(1);
     });
 
-    let mut server = Server { console, device, is_checking: options.check, has_deadlocked: false, findings: 0 };
+    let mut server = Server { console, device, is_checking: options.check, is_doomed: false, findings: 0 };
     let mut requests = BufReader::new(&socket);
     while let Ok(request) = Message::read(&mut requests) {
         let reply = guard("the simulator", None, || Ok(server.answer(&request)))?;
@@ -112,8 +113,8 @@ struct Server<'a> {
     console: &'a mut Console,
     device: Device,
     is_checking: bool,
-    /// On a GPU the program would never have ended, so it must not end well here.
-    has_deadlocked: bool,
+    /// A kernel has deadlocked or met a hazard, for which a GPU gives no error that a program could look for.
+    is_doomed: bool,
     findings: u64,
 }
 
@@ -137,8 +138,11 @@ impl Server<'_> {
         let name = || String::from_utf8_lossy(&request.bytes);
         match (request.code, &request.words[..]) {
             (LOAD, &[form, level]) => {
-                let loaded =
-                    self.load(if form == 0 { Language::Ir } else { Language::Ptx }, level as u8, &request.bytes);
+                let loaded = match form {
+                    0 => self.load(Language::Ir, level as u8, &request.bytes),
+                    1 => self.load(Language::Ptx, level as u8, &request.bytes),
+                    _ => device.load_machine_code(&request.bytes).map_err(Failure::from),
+                };
                 return words([loaded.map_err(|failure| self.refuse(failure))?.0 as u64]);
             }
             (FIND_KERNEL, &[module]) => {
@@ -201,7 +205,7 @@ impl Server<'_> {
                 self.console.show(&Diagnostic::of_finding(finding, &self.console.session.files));
             }
         }
-        self.has_deadlocked |= outcome.failure == Some(warpc_sim::Failure::Deadlock);
+        self.is_doomed |= matches!(outcome.failure, Some(Deadlock | IllegalInstruction));
         Ok(Message {
             code: outcome.failure.map_or(0, |failure| failure as u64),
             words: Vec::new(),
@@ -212,7 +216,7 @@ impl Server<'_> {
     /// Prints the summaries, and returns how many findings are to fail the program.
     fn finish(&mut self, found_by_host: u64) -> u64 {
         let mut summary = profile::render(self.device.profiles(), &self.console.session.files);
-        let findings = if self.is_checking || self.has_deadlocked { self.findings + found_by_host } else { 0 };
+        let findings = if self.is_checking || self.is_doomed { self.findings + found_by_host } else { 0 };
         if findings > 0 {
             summary += &format!("warpc: {findings} finding{}\n", if findings == 1 { "" } else { "s" });
         }

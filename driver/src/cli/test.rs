@@ -50,11 +50,13 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<ExitCode> {
         let text = console.session.files.read_text(path)?;
         // Only the simulator can tell what a kernel printed, or name a finding.
         let has = |wanted| directives(&text).any(|(_, word, _)| word == wanted);
-        let simulator =
-            SimulatorOptions { check: arguments.running.check || has("finds"), seed: arguments.running.seed };
+        let (check, seed) = (arguments.running.check || has("finds"), arguments.running.seed);
+        let simulator = SimulatorOptions { check, seed, machine_code: choice == DeviceChoice::SimSass };
         let device = match choice {
-            DeviceChoice::Gpu if has("finds") || has("prints") => {
-                let _ = writeln!(std::io::stdout(), "ignored  {} (it needs the simulator)", path.display());
+            DeviceChoice::Gpu | DeviceChoice::SimSass
+                if has("finds") || (has("prints") && choice == DeviceChoice::Gpu) =>
+            {
+                let _ = writeln!(std::io::stdout(), "ignored  {} (it needs `--device sim`)", path.display());
                 continue;
             }
             DeviceChoice::Gpu => Device::gpu(),
@@ -90,7 +92,8 @@ fn collect(path: &Path, is_named: bool, found: &mut Vec<PathBuf>) -> Staged<()> 
 /// Each directive's line number, word and the rest of its line.
 fn directives(text: &str) -> impl Iterator<Item = (u32, &str, &str)> {
     (1..).zip(text.lines()).filter_map(|(number, line)| {
-        let (word, rest) = line.trim_start().strip_prefix("//")?.trim_start().split_once(':')?;
+        let (word, rest) =
+            line.trim_start().strip_prefix(['/', ';'])?.trim_start_matches(['/', ' ', '\t']).split_once(':')?;
         DIRECTIVES.contains(&word).then_some((number, word, rest.trim()))
     })
 }

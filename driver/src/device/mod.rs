@@ -20,6 +20,8 @@ pub struct SimulatorOptions {
     pub check: bool,
     /// Picks another legal schedule.
     pub seed: Option<u64>,
+    /// Runs our machine code instead of the IR, and stops at timing hazards. It cannot be combined with `check`.
+    pub machine_code: bool,
 }
 
 impl SimulatorOptions {
@@ -105,7 +107,8 @@ impl<'a> Argument<'a> {
         Argument(Contents::InOut(bytemuck::cast_slice_mut(slice)))
     }
 
-    pub(crate) fn bytes(bytes: Vec<u8>) -> Argument<'a> {
+    /// A value given as its bytes.
+    pub fn bytes(bytes: Vec<u8>) -> Argument<'a> {
         Argument(Contents::Value(bytes))
     }
 }

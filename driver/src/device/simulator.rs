@@ -10,7 +10,7 @@ use crate::{Diagnostic, Error, Program};
 
 pub struct Simulator {
     device: warpc_sim::Device,
-    goal: Goal,
+    options: SimulatorOptions,
     /// Each module's sources, for findings to quote.
     sources: FxHashMap<u64, Files>,
 }
@@ -20,7 +20,7 @@ impl Simulator {
         let device = AddressSpace::private().and_then(|space| warpc_sim::Device::new(options.settings(), space));
         Ok(Simulator {
             device: device.map_err(|error| Error::plain(format!("cannot start the simulator: {error}")))?,
-            goal: if options.check { Goal::Checker } else { Goal::Simulator },
+            options,
             sources: FxHashMap::default(),
         })
     }
@@ -32,8 +32,12 @@ impl Backend for Simulator {
     }
 
     fn load(&mut self, program: &Program) -> Result<u64, Error> {
-        let ModuleId(id) =
-            program.stage(|session, module| Ok(self.device.load(session.optimize(module, self.goal)?)?))?;
+        let goal = if self.options.check { Goal::Checker } else { Goal::Simulator };
+        let cubin = self.options.machine_code.then(|| program.cubin()).transpose()?;
+        let ModuleId(id) = program.stage(|session, module| match &cubin {
+            Some(cubin) => Ok(self.device.load_machine_code(cubin)?),
+            None => Ok(self.device.load(session.optimize(module, goal)?)?),
+        })?;
         self.sources.insert(id as u64, program.session.files.clone());
         Ok(id as u64)
     }

@@ -159,7 +159,7 @@ impl Executor<'_> {
         needed.iter().for_each(|&arg| self.require_written(arg, what));
         match instruction.action {
             Action::Memory(..) => {}
-            Action::Fast | Action::Scalar if needed.len() < args.len() => self.carry_along(instruction),
+            Action::Scalar if needed.len() < args.len() => self.carry_along(instruction),
             _ => instruction.results.iter().for_each(|&result| self.set_unwritten_bits(result, None)),
         }
     }

@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loop, Loops};
 use warpc_ir::{
-    Block, Diagnostic, FuncId, Function, GlobalId, Inst, InstData, Intrinsic, Loc, Meaning, Module, Op, Slot, Space,
-    Symbol, Terminator, Type, Value, ValueDef,
+    Block, Diagnostic, FuncId, Function, GlobalId, Inst, InstData, Intrinsic, Loc, Meaning, Module, Op, ParamKind,
+    Slot, Space, Symbol, Terminator, Type, Value, ValueDef,
 };
 
 use super::*;
@@ -211,12 +211,10 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
     fn decode(mut self) -> Result<(), Diagnostic> {
         let function = self.function;
         let mut params = Operands::new();
-        for &param in &function[function.entry()].params {
-            let ty = function.ty(param);
-            let register =
-                if function.is_kernel { self.decoder.code.pool.add_constant(ty, 0) } else { self.operand(param) };
-            self.registers[param] = Some(register);
-            params.push(register);
+        if function.is_kernel {
+            self.pool_parameters();
+        } else {
+            params = self.operands(&function[function.entry()].params);
         }
 
         let cfg = Cfg::new(function);
@@ -248,11 +246,7 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
             }
         }
         for instruction in &mut self.decoder.code.instructions[entry as usize..] {
-            let edges: &mut [Edge] = match &mut instruction.action {
-                Action::Jump(edge) => std::slice::from_mut(edge),
-                Action::Branch(edges) => edges,
-                _ => continue,
-            };
+            let edges = instruction.action.edges_mut();
             edges.iter_mut().for_each(|edge| edge.target = starts[edge.target as usize]);
         }
 
@@ -279,9 +273,24 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
 
     fn emit(&mut self, action: Action, op: Option<Op>, args: Operands, results: Operands, loc: Loc) {
         let fast = op.and_then(|op| Fast::select(op, &args, &results));
-        let action = if fast.is_some() { Action::Fast } else { action };
-        self.decoder.code.fast.push(fast.unwrap_or(Fast::NONE));
-        self.decoder.code.instructions.push(Instruction { action, op, args, results, loc, only_moves_bits: false });
+        let instruction = Instruction { op, results, ..Instruction::control(action, &args, loc) };
+        self.decoder.code.push(instruction, fast.unwrap_or(Fast::NONE));
+    }
+
+    fn pool_parameters(&mut self) {
+        let function = self.function;
+        let (offsets, bytes) = function.param_offsets();
+        self.decoder.code.parameter_bytes = bytes;
+        for ((&value, param), offset) in function[function.entry()].params.iter().zip(&function.params).zip(offsets) {
+            let (code, place) = (&mut self.decoder.code, Parameter { offset, size: param.layout().0 });
+            // An aggregate's value is its address.
+            let entry = code.pool.add_constant(param.ty, offset.into());
+            code.parameters.push(place);
+            if !matches!(param.kind, ParamKind::Bytes { .. }) {
+                code.pooled_parameters.push((entry, place));
+            }
+            self.registers[value] = Some(entry);
+        }
     }
 
     fn new_register(&mut self, ty: Type, may_be_reused: bool) -> Operand {

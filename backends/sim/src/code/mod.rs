@@ -14,6 +14,7 @@ use warpc_ir::{Access, FuncId, Loc, Op, Type};
 pub use self::decode::{Placement, decode};
 pub use self::fast::{Fast, FastOp};
 pub use self::layout::{Layout, Object};
+use crate::Kind;
 use crate::run::Bank;
 
 /// Generic addresses of shared and local memory, and of functions, are these plus an offset.
@@ -37,6 +38,11 @@ impl Operand {
 
     pub fn is_wide(self) -> bool {
         self.ty.bits() == 64
+    }
+
+    /// The same register, read as another type that it can hold.
+    pub fn as_type(self, ty: Type) -> Operand {
+        Operand { ty, ..self }
     }
 }
 
@@ -70,9 +76,7 @@ pub enum Callee {
 }
 
 pub enum Action {
-    /// Has a [`Fast`] form.
-    Fast,
-    /// Evaluated lane by lane, with the IR's own definition.
+    /// Has a [`Fast`] form, or else is evaluated lane by lane with the IR's own definition.
     Scalar,
     /// The address of something this far into the call's local memory.
     SlotAddress(u32),
@@ -94,6 +98,35 @@ pub enum Action {
     Exit,
     Trap,
     Unreachable,
+
+    // The rest are for machine code.
+    /// Leaves out the lanes whose operand is false, until the `Unguard` at `end`.
+    Guard {
+        end: u32,
+    },
+    Unguard,
+    /// The lanes whose operand is false part from the others, and go on with the next machine instruction.
+    Skip(Edge),
+    /// Sets the first operand, a uniform register, to what the first running lane has in the second.
+    Broadcast,
+    /// Jumps to a byte offset in the machine code.
+    JumpTo,
+    Yield,
+    /// Takes the lanes whose second operand is true out of a convergence barrier.
+    Break,
+    /// Waits at a convergence barrier.
+    Converge,
+    Refuse(Kind, String),
+}
+
+impl Action {
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Action::Jump(edge) | Action::Skip(edge) => std::slice::from_mut(edge),
+            Action::Branch(edges) => edges,
+            _ => &mut [],
+        }
+    }
 }
 
 pub struct Instruction {
@@ -105,6 +138,20 @@ pub struct Instruction {
     pub loc: Loc,
     /// A bit operation that feeds another, or that inserts a bit-field: it may carry unwritten bits along.
     pub only_moves_bits: bool,
+}
+
+impl Instruction {
+    /// One that is no operation of the IR's.
+    pub fn control(action: Action, args: &[Operand], loc: Loc) -> Instruction {
+        Instruction { action, op: None, args: args.into(), results: Operands::new(), loc, only_moves_bits: false }
+    }
+}
+
+/// A stretch of a launch's parameter memory.
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub offset: u32,
+    pub size: u32,
 }
 
 #[derive(Default)]
@@ -129,8 +176,12 @@ pub struct Code {
     /// The kernel is the first.
     pub functions: Vec<FunctionCode>,
     pub callees_by_address: FxHashMap<u64, Callee>,
-    /// Constants, each in every lane. A launch adds the kernel's parameters to its copy.
+    pub parameters: Vec<Parameter>,
+    pub parameter_bytes: u32,
+    /// Constants, each in every lane.
     pub pool: Bank,
+    /// The entries that a launch fills in, in its own copy of the pool.
+    pub pooled_parameters: Vec<(Operand, Parameter)>,
     /// The entries of the pool that stand for `undef`.
     pub undefined: Vec<Operand>,
     /// A launch's dynamic shared memory follows the last of these variables.
@@ -139,4 +190,14 @@ pub struct Code {
     pub constant_base: u64,
     /// The generic addresses of the `__constant__` variables.
     pub constant_ranges: Vec<std::ops::Range<u64>>,
+    /// The machine code that this came from, if any, and where each of its instructions starts here.
+    pub listing: Vec<warpc_sass_isa::Instruction>,
+    pub starts: Vec<u32>,
+}
+
+impl Code {
+    pub fn push(&mut self, instruction: Instruction, fast: Fast) {
+        self.instructions.push(instruction);
+        self.fast.push(fast);
+    }
 }

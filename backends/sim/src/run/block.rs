@@ -138,7 +138,7 @@ impl Block {
                     let mask = Mask::new(path.lanes, warp.live);
                     warp.registers.view(path.frame(), &launch.pool, &mask).put(register, &[result; LANES]);
                 }
-                warp.park(Path { pc: path.pc + 1, wait: Wait::Nothing, ..path });
+                warp.join(Path { pc: path.pc + 1, wait: Wait::Nothing, ..path });
             }
         }
     }
@@ -159,7 +159,7 @@ impl Block {
         let describe = |(path, threads): (&Path, Vec<u32>)| -> (Loc, String) {
             let what = match path.wait {
                 Wait::Nothing => "spinning here, on memory that no running thread changes".to_owned(),
-                Wait::WholeWarp => "waiting here for the rest of the warp".to_owned(),
+                Wait::WholeWarp | Wait::Convergence(_) => "waiting here for the rest of the warp".to_owned(),
                 Wait::Lanes(_, mask) => format!("waiting here for the lanes of mask {mask:#010x}"),
                 Wait::Barrier(_) => "waiting at this barrier".to_owned(),
             };

@@ -134,7 +134,8 @@ impl Executor<'_> {
                 self.shuffle_unwritten_bits(registers[0], unwritten.as_ref(), &sources, members);
             }
             let path = std::mem::take(&mut self.path);
-            self.warp.park(Path { pc: path.pc + 1, wait: Wait::Nothing, ..path });
+            let path = Path { pc: path.pc + 1, wait: Wait::Nothing, ..path };
+            if intrinsic == Intrinsic::SyncWarp { self.warp.join(path) } else { self.warp.park(path) }
         }
     }
 }

@@ -83,7 +83,14 @@ impl<'a> Executor<'a> {
     #[inline(always)]
     fn run_paths(&mut self) -> Ran {
         self.warp.paths.iter_mut().for_each(|path| path.has_yielded = false);
-        while let Some(path) = self.warp.take_next(self.worker.random.as_mut()) {
+        loop {
+            while !self.warp.reconverges && self.pass_convergence_barrier(false) {}
+            let Some(path) = self.warp.take_next(self.worker.random.as_mut()) else {
+                if !self.warp.reconverges && self.pass_convergence_barrier(true) {
+                    continue;
+                }
+                break;
+            };
             self.meeting_point = self.warp.meeting_point(&path);
             self.resume(path);
             let mut next = Next::Continue;
@@ -171,7 +178,7 @@ impl<'a> Executor<'a> {
 
         let instruction = &code.instructions[self.path.pc as usize];
         match &instruction.action {
-            Action::Fast | Action::Scalar => self.evaluate(instruction),
+            Action::Scalar => self.evaluate(instruction),
             Action::SlotAddress(address) => {
                 self.put(instruction.results[0], &[(self.frame.local_address + address).into(); LANES]);
             }
@@ -191,6 +198,7 @@ impl<'a> Executor<'a> {
             Action::Unreachable => {
                 return self.trap("the thread gets where it never should, as past a missing `return`");
             }
+            _ => return self.machine_flow(instruction),
         }
         self.path.pc += 1;
         Ok(Next::Continue)
@@ -251,7 +259,7 @@ impl<'a> Executor<'a> {
     }
 
     #[inline(always)]
-    fn jump(&mut self, target: u32) -> Next {
+    pub fn jump(&mut self, target: u32) -> Next {
         if target <= self.path.pc {
             return self.repeat(target, false);
         }

@@ -16,7 +16,7 @@ use crate::report::Ran;
 use crate::{Failure, Kind, LANES, lanes_of};
 
 /// As `runtime/include/warpc/attributes.def` of the driver says.
-const MULTIPROCESSORS: u64 = 8;
+pub const MULTIPROCESSORS: u64 = 8;
 
 /// The clock runs at one cycle a nanosecond, so that a kernel that waits on it takes as long as it meant to.
 fn nanoseconds() -> u64 {

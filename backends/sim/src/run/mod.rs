@@ -5,6 +5,7 @@ mod access;
 mod arithmetic;
 mod block;
 mod collective;
+mod convergence;
 mod executor;
 mod grid;
 mod machine;
@@ -21,6 +22,7 @@ pub use self::block::BlockState;
 pub use self::collective::is_shuffle;
 pub use self::executor::Executor;
 pub use self::grid::grid;
+pub use self::machine::MULTIPROCESSORS;
 pub use self::registers::{Bank, Frame, Mask, Values};
 pub use self::warp::Warp;
 use crate::code::{Code, Layout};
@@ -95,7 +97,9 @@ impl<'a> Launch<'a> {
             diagnostic = diagnostic.at(&self.code.files, loc);
             let position =
                 diagnostic.labels.last().filter(|_| !loc.is_none()).map(|at| format!("{}:{}: ", at.file, at.line));
-            diagnostic.notes.push(position.unwrap_or_default() + what);
+            let index = loc.line.wrapping_sub(1);
+            let listed = self.code.listing.get(index as usize).map(|it| format!("/*{:04x}*/ `{it}`: ", 16 * index));
+            diagnostic.notes.push(position.or(listed).unwrap_or_default() + what);
         }
         diagnostic.labels.dedup();
         Finding { kind, diagnostic }

@@ -28,6 +28,8 @@ pub enum Wait {
     /// For the lanes of the mask to reach the same kind of instruction, with the same mask.
     Lanes(Intrinsic, u32),
     Barrier(Arrival),
+    /// In machine code, for the lanes that this register names.
+    Convergence(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +61,9 @@ pub struct Path {
     /// It lets the other paths go first for the rest of this turn.
     pub has_yielded: bool,
     pub polls: Polls,
+    /// In machine code, the lanes that sit out the running instruction, and whether the path has run a `YIELD`.
+    pub guarded_off: u32,
+    pub lets_others_pass: bool,
 }
 
 impl Path {
@@ -130,6 +135,8 @@ pub struct Warp {
     /// How many turns have ended because time was up.
     pub long_turns: u32,
     pub watch: Option<Box<WarpWatch>>,
+    /// Paths join wherever they meet, as in IR, and not only where machine code says so.
+    pub reconverges: bool,
 }
 
 impl Warp {
@@ -141,7 +148,8 @@ impl Warp {
         let indices: [[u32; 3]; LANES] = std::array::from_fn(index);
         let thread_index = (0..3).map(|axis| Row(indices.map(|index| index[axis]))).collect();
         let watch = launch.settings.check.then(Box::default);
-        let mut warp = Warp { first_thread, thread_index, watch, ..Warp::default() };
+        let mut warp =
+            Warp { first_thread, thread_index, watch, reconverges: launch.code.listing.is_empty(), ..Warp::default() };
         warp.make_room(Frame::default(), &launch.code.functions[0]);
         warp
     }
@@ -173,9 +181,18 @@ impl Warp {
         (offset / CHUNK_BYTES * CHUNK_BYTES).wrapping_mul(LANES).wrapping_add(lane * CHUNK_BYTES + offset % CHUNK_BYTES)
     }
 
-    /// Sets a path aside. It joins another that stands at the same place.
+    /// Sets a path aside.
     pub fn park(&mut self, path: Path) {
-        let can_join = matches!(path.wait, Wait::Nothing | Wait::WholeWarp);
+        if self.reconverges || matches!(path.wait, Wait::Convergence(_)) {
+            self.join(path)
+        } else {
+            self.paths.push(path)
+        }
+    }
+
+    /// Sets a path aside, as part of any other that stands at the same place.
+    pub fn join(&mut self, path: Path) {
+        let can_join = matches!(path.wait, Wait::Nothing | Wait::WholeWarp | Wait::Convergence(_));
         match self.paths.iter_mut().find(|other| can_join && other.is_at_same_place(&path) && other.wait == path.wait) {
             Some(other) => {
                 other.lanes |= path.lanes;
