@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <math.h>
+#include <warpc/math/library.h>
+#include <warpc/texture.h>
 #include <initializer_list>
 #include <limits>
 #include <new>

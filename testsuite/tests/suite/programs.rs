@@ -1,0 +1,216 @@
+//! The command and the library as their users meet them: several files, other compilers, and mistakes.
+
+use std::process::Command;
+
+use libtest_mimic::Trial;
+use tempfile::TempDir;
+use warpc::{Argument, Device, Launch, Options, SimulatorOptions, Source};
+
+use crate::support::{Outcome, stdout_of, warpc};
+
+pub fn trials() -> Vec<Trial> {
+    macro_rules! trials {
+        ($($test:ident),* $(,)?) => { vec![$(Trial::test(concat!("programs::", stringify!($test)), $test)),*] };
+    }
+    trials![
+        links_objects_with_host_code,
+        links_device_code_across_files,
+        host_errors_keep_their_line,
+        says_when_there_is_no_host_compiler,
+        passes_arguments_and_the_exit_status,
+        profiles_each_line,
+        seeds_change_the_order,
+        refuses_mistakes_on_the_command_line,
+        writes_rules_for_make,
+        library_launches_from_slices,
+        library_gives_diagnostics_as_data,
+    ]
+}
+
+struct Project(TempDir);
+
+impl Project {
+    fn new(files: &[(&str, &str)]) -> Outcome<Project> {
+        let folder = tempfile::Builder::new().prefix("a \"folder\" ").tempdir()?;
+        files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
+        Ok(Project(folder))
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = warpc();
+        command.current_dir(self.0.path()).args(arguments.split(' ')).env("WARPC_DEVICE", "sim");
+        command
+    }
+
+    fn warpc(&self, arguments: &str) -> Outcome<String> {
+        stdout_of(&mut self.command(arguments))
+    }
+
+    /// What a command that must fail says.
+    fn refusal(&self, arguments: &str) -> Outcome<String> {
+        let output = self.command(arguments).output()?;
+        assert_eq!(output.status.code(), Some(1), "{arguments}");
+        Ok(String::from_utf8(output.stderr)?)
+    }
+
+    fn run(&self, program: &str) -> Outcome<String> {
+        stdout_of(Command::new(self.0.path().join(program)).env("WARPC_DEVICE", "sim"))
+    }
+}
+
+fn links_objects_with_host_code() -> Outcome {
+    let unit = |name: &str| {
+        format!(
+            "#include \"shared.cuh\"\nstatic __global__ void k(int *p) {{ *p += factor; }}\n\
+             void {name}(int *p, int f) {{ cudaMemcpyToSymbol(factor, &f, 4); k<<<1, 1>>>(p); }}"
+        )
+    };
+    let main = "#include <cstdio>\n#include <cuda_runtime.h>\nvoid a(int *, int), b(int *, int);\nextern \"C\" int ten();\n\
+                int main() { int *p; cudaMallocManaged(&p, 4); *p = ten(); a(p, 1); b(p, 200);\n\
+                cudaDeviceSynchronize(); printf(\"%d\\n\", *p); }";
+    let project = Project::new(&[
+        ("shared.cuh", "__constant__ int factor;"),
+        ("a.cu", &unit("a")),
+        ("b.cu", &unit("b")),
+        ("ten.c", "#include <cuda_runtime_api.h>\nint ten(void) { return 10; }"),
+        ("main.cpp", main),
+    ])?;
+    project.warpc("-c a.cu -Xcompiler -Wall,-Wextra,-Werror")?;
+    project.warpc("a.o b.cu ten.c main.cpp -lcudart -o program")?;
+    assert_eq!(project.run("program")?, "211\n");
+    Ok(())
+}
+
+fn links_device_code_across_files() -> Outcome {
+    let main = "extern __device__ int base;\n__device__ int scaled(int);\nstatic __device__ int own = 1;\n\
+                __global__ void k() { printf(\"%d\\n\", scaled(base) + own); }\n\
+                int main() { int v = 6; cudaMemcpyToSymbol(base, &v, 4); cudaMemcpyToSymbol(own, &v, 4); k<<<1, 1>>>(); }";
+    let other = "__device__ int base = 2;\nstatic __device__ int own = 100;\n__device__ int scaled(int x) { return x * own; }";
+    let project = Project::new(&[("main.cu", main), ("other.cu", other)])?;
+    assert!(project.refusal("main.cu other.cu")?.contains("-rdc=true"));
+    project.warpc("-dc main.cu other.cu")?;
+    project.warpc("main.o other.o")?;
+    assert_eq!(project.run("a.out")?, "606\n");
+
+    project.warpc("-dlink main.o other.o -o device.o")?;
+    let runtime = project.warpc("--print-runtime")?;
+    let link = ["main.o", "other.o", "device.o", runtime.trim_end(), "-ldl", "-pthread", "-o", "linked"];
+    stdout_of(Command::new("c++").current_dir(project.0.path()).args(link))?;
+    let mut linked = Command::new(project.0.path().join("linked"));
+    assert_eq!(stdout_of(linked.env("WARPC_DEVICE", "sim").env("WARPC_SIMULATOR", warpc().get_program()))?, "606\n");
+    Ok(())
+}
+
+fn host_errors_keep_their_line() -> Outcome {
+    let source = "__global__ void k(int *p) {\n  *p = 1;\n}\nint main() {\n  k<<<1,\n 1>>>(NULL);\n  missing();\n}";
+    let project = Project::new(&[("bad.cu", source)])?;
+    let report = project.refusal("bad.cu -o program")?;
+    assert!(report.contains("bad.cu:7:"), "{report}");
+    assert_eq!(project.0.path().read_dir()?.count(), 1);
+    Ok(())
+}
+
+fn says_when_there_is_no_host_compiler() -> Outcome {
+    let project = Project::new(&[("k.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }")])?;
+    let output = project.command("run k.cu").env("PATH", "").output()?;
+    assert!(String::from_utf8(output.stderr)?.contains("needs a C++ compiler"));
+    assert!(stdout_of(project.command("k.cu -ptx -o -").env("PATH", ""))?.contains(".entry"));
+    Ok(())
+}
+
+fn passes_arguments_and_the_exit_status() -> Outcome {
+    let project = Project::new(&[("k.cu", "\u{feff}int main(int, char **v) {\r\n puts(v[2]); return 7; }")])?;
+    let output = project.command("run k.cu -- -O3 -arch").output()?;
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(7), &b"-arch\n"[..]));
+    Ok(())
+}
+
+fn profiles_each_line() -> Outcome {
+    let source = "__global__ void k(float *p) {\n__shared__ float s[1024];\n\
+                  float v = p[threadIdx.x * 2];\n\
+                  s[threadIdx.x * 32] = v;\n__syncthreads();\nif (threadIdx.x < 8)\n\
+                  for (int i = 0; i < p[0]; i++) atomicAdd(p + 99, s[0]);\n}\n\
+                  int main() { float *p; cudaMallocManaged(&p, 400); *p = 50; k<<<1, 32>>>(p); }";
+    let output = Project::new(&[("k.cu", source)])?.command("run k.cu --profile").output()?;
+    let report = String::from_utf8(output.stderr)?;
+    let row = |line: &str| report.lines().find(|row| row.starts_with(line)).unwrap().split_whitespace().collect::<Vec<_>>();
+    assert_eq!(row("k.cu:3")[2..5], ["100%", "8.0", "-"], "{report}");
+    assert_eq!(row("k.cu:4")[2..5], ["100%", "-", "31"], "{report}");
+    assert_eq!(row("k.cu:7")[2..5], ["25%", "1.0", "0"], "{report}");
+    Ok(())
+}
+
+fn seeds_change_the_order() -> Outcome {
+    let source = Source::cuda("k.cu", "__global__ void k(int *p) { p[atomicAdd(p, 1) + 1] = blockIdx.x * 64 + threadIdx.x; }");
+    let program = warpc::compile(&source, &Options::default())?;
+    let order = |seed| -> Outcome<[i32; 257]> {
+        let mut options = SimulatorOptions::default();
+        options.seed = Some(seed);
+        let mut order = [0; 257];
+        Device::simulator(options)?.load(&program)?.launch("k", Launch::new(4, 64), &mut [Argument::in_out(&mut order)])?;
+        Ok(order)
+    };
+    assert_eq!(order(1)?, order(1)?);
+    assert_ne!(order(1)?, order(2)?);
+    Ok(())
+}
+
+fn refuses_mistakes_on_the_command_line() -> Outcome {
+    let project = Project::new(&[("k.cu", "__global__ void k() { missing; }")])?;
+    for (arguments, words) in [
+        ("k.cu -arhc=sm_90", "--arch"),
+        ("k.cu -arch=sm_35 -ptx", "one of 75"),
+        ("k.cu -arch=compute_90 -cubin", "no machine code"),
+        ("absent.cu -ptx", "absent.cu"),
+        ("k.cu -ptx -o k.cu", "replace the input"),
+        ("k.txt -ptx", "-x cu"),
+        ("run k.cu --check --device gpu", "need the simulator"),
+        ("k.cu -ptx --diagnostics-format json", "\"line\":1"),
+    ] {
+        let report = project.refusal(arguments)?;
+        assert!(report.contains(words), "{arguments}: {report}");
+    }
+    Ok(())
+}
+
+fn writes_rules_for_make() -> Outcome {
+    let project = Project::new(&[("k.cu", "#include \"my $header.h\"\n__global__ void k() {}"), ("my $header.h", "")])?;
+    for product in ["-ptx", "-c"] {
+        project.warpc(&format!("{product} k.cu -MD -MF rule -MT goal -m64 -Xptxas -O3 -Werror all-warnings"))?;
+        assert_eq!(std::fs::read_to_string(project.0.path().join("rule"))?, "goal: \\\n  k.cu \\\n  my\\ $$header.h\n");
+    }
+    Ok(())
+}
+
+fn library_launches_from_slices() -> Outcome {
+    let text = "#include \"step.h\"\n__device__ int calls;\n\
+                template <class T> __global__ void add(const T *x, T *y, T by) { y[threadIdx.x] = x[threadIdx.x] + by; }\n\
+                __global__ void count() { printf(\"%d\", calls += STEP); }";
+    let mut options = Options::default();
+    options.instantiations.push("void add<double>(const double *, double *, double)".into());
+    let program = warpc::compile(&Source::cuda("k.cu", text).with_header("step.h", "#define STEP 3"), &options)?;
+    let module = Device::simulator(SimulatorOptions::default())?.load(&program)?;
+
+    let mut y = [0.0f64; 2];
+    let mut arguments = [Argument::input(&[1.0f64, 2.0]), Argument::output(&mut y), Argument::value(0.5f64)];
+    assert!(module.launch("add<double>", Launch::new(1, 2), &mut arguments[..2]).is_err());
+    module.launch("add<double>", Launch::new(1, 2), &mut arguments)?;
+    assert_eq!(y, [1.5, 2.5]);
+    module.launch("count", Launch::new(1, 1), &mut [])?;
+    assert_eq!(module.launch("count", Launch::new(1, 1), &mut [])?.printed, "6");
+    Ok(())
+}
+
+fn library_gives_diagnostics_as_data() -> Outcome {
+    let error = warpc::compile(&Source::cuda("k.cu", "\n__global__ void k() { oops(); }"), &Options::default()).unwrap_err();
+    assert_eq!((error.diagnostics[0].labels[0].line, error.diagnostics[0].labels[0].column), (2, 23));
+
+    let program = warpc::compile(&Source::cuda("k.cu", "__global__ void k(int *p) { *p = 1; }"), &Options::default())?;
+    let mut options = SimulatorOptions::default();
+    options.check = true;
+    let module = Device::simulator(options)?.load(&program)?;
+    let error = module.launch("k", Launch::new(1, 2), &mut [Argument::output(&mut [0])]).unwrap_err();
+    assert_eq!(error.diagnostics[0].kind.as_deref(), Some("race"));
+    assert!(error.to_string().contains("*p = 1;"));
+    Ok(())
+}
