@@ -97,7 +97,7 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
         // Even a discarded result is counted, so that a fence can wait for an atomic.
         let has_results = instruction.results().iter().any(|result| result.as_register().is_some())
             && !matches!(instruction.op.opcode, Opcode::BmovTo | Opcode::AtomsCount)
-            && instruction.guard != crate::Operand::TRUE.negated();
+            && (instruction.guard != crate::Operand::TRUE.negated() || !shape.accesses[index].is_empty());
         let has_sources =
             shape.accesses[index].iter().any(|access| !access.written && access.register.file == File::General);
         if instruction.op.opcode == Opcode::Ldgdepbar {

@@ -37,6 +37,7 @@ pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
         flattener.absorb_successors(block);
     }
     function.remove_unreachable_blocks();
+    guards.values_mut().flatten().for_each(|(condition, _)| *condition = function.resolve(*condition));
     function.resolve_aliases();
 }
 

@@ -52,10 +52,8 @@ impl Selector<'_> {
     pub(super) fn words(&self, value: Value) -> Words {
         let bits = match self.ir.def(value) {
             ValueDef::Const(bits) => bits,
-            _ => match self.values[value] {
-                Some(words) => return words,
-                None => 0,
-            },
+            ValueDef::Undef => 0,
+            _ => return self.values[value].expect("blocks are selected after their dominators"),
         };
         match self.ir.ty(value) {
             Type::I1 => one(Operand::TRUE.negated_if(bits == 0)),

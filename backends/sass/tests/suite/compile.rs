@@ -139,3 +139,21 @@ fn a_call_of_an_undefined_function_is_an_error() {
     let error = compile(&module, &Options::default()).err().unwrap();
     assert_eq!(error.message, "`missing` is used in device code but never defined");
 }
+
+#[test]
+fn a_guard_that_was_a_block_parameter_keeps_its_value() {
+    let module = kernel(|builder, pointer, thread| {
+        let [is_low, is_odd] =
+            [(IntCond::Ult, 5), (IntCond::Ne, 9)].map(|(cond, bound)| builder.icmp_imm(cond, thread, bound));
+        let no = builder.bool(false);
+        let both = builder.if_else(is_low, |_| [is_odd][..].into(), |_| [no][..].into())[0];
+        let store = |builder: &mut Builder| {
+            builder.store(Access::plain(Space::Global, 4), pointer, thread);
+            Default::default()
+        };
+        builder.if_else(both, store, |_| Default::default());
+    });
+    let code = checked(&module, None).1;
+    let store = code.iter().find(|instruction| instruction.op.opcode == Opcode::Stg).unwrap();
+    assert!(!store.guard.as_register().unwrap().is_zero());
+}
