@@ -229,6 +229,7 @@ impl FunctionWriter<'_, '_> {
                 .for_each(|next| is_target[next] = true);
         }
 
+        self.compute_in_inboxes();
         self.receive_params();
         for (position, &block) in function.layout.iter().enumerate() {
             if is_target[block] {
@@ -268,6 +269,37 @@ impl FunctionWriter<'_, '_> {
                 if edges.len() > 1 || edge.args.iter().zip(params).any(permutes) {
                     for &param in params {
                         self.inboxes[param] = self.inboxes[param].or_else(|| Some(self.temporary(function.ty(param))));
+                    }
+                }
+            }
+        }
+    }
+
+    /// A value that no later block needs is computed straight into the inbox that it goes to. ptxas would otherwise
+    /// leave some of those copies in the loop.
+    fn compute_in_inboxes(&mut self) {
+        let (function, homes) = (self.function, self.function.def_blocks());
+        let mut outlives_block = SecondaryMap::<Value, bool>::new();
+        for &block in &function.layout {
+            let operands = function[block].insts.iter().flat_map(|&inst| &function[inst].args).copied();
+            operands
+                .chain(function[block].terminator.uses())
+                .for_each(|value| outlives_block[value] |= homes[value] != Some(block));
+        }
+        for &block in &function.layout {
+            // The operands of an instruction that is folded into another are read where that one stands.
+            for inst in function[block].insts.iter().rev().map(|&inst| &function[inst]) {
+                let may_fold = matches!(inst.op, Op::PtrAdd | Op::Extend(_) | Op::Mul | Op::MulHi(_));
+                if may_fold && outlives_block[inst.results[0]] {
+                    inst.args.iter().for_each(|&arg| outlives_block[arg] = true);
+                }
+            }
+            let edges = function[block].terminator.edges();
+            let Some(edge) = edges.iter().min_by_key(|edge| self.labels[edge.block]) else { continue };
+            if edges.iter().filter(|other| other.block == edge.block).count() == 1 {
+                for (&arg, &param) in edge.args.iter().zip(&function[edge.block].params) {
+                    if function.def_inst(arg).is_some() && !outlives_block[arg] {
+                        self.registers[arg] = self.registers[arg].or(self.inboxes[param]);
                     }
                 }
             }
