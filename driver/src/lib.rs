@@ -20,6 +20,7 @@ mod cli;
 mod compile;
 mod device;
 mod diagnostics;
+mod explain;
 mod files;
 mod host;
 mod options;

@@ -3,7 +3,9 @@
 mod arguments;
 mod assembler;
 mod build;
+mod explain;
 mod opt;
+mod reduce;
 mod profile;
 mod run;
 mod simulate;
@@ -46,6 +48,8 @@ impl Console {
             Some("run") => return run::run(self, parse("warpc run", rest)),
             Some("test") => return test::run(self, parse("warpc test", rest)),
             Some("simulate") => simulate::run(self, parse("warpc simulate", rest))?,
+            Some("explain") => explain::run(self, parse("warpc explain", rest))?,
+            Some("reduce") => reduce::run(self, parse("warpc reduce", rest))?,
             Some("opt") => opt::run(self, parse("warpc opt", rest))?,
             Some("asm") => assembler::assemble(&mut self.session, parse("warpc asm", rest))?,
             Some("disasm") => assembler::disassemble(&mut self.session, parse("warpc disasm", rest))?,

@@ -1,0 +1,127 @@
+//! `warpc explain`: one page that shows every stage of a file. This module gathers the facts; `page.js` draws them.
+
+mod ir;
+mod machine;
+
+use std::path::Path;
+
+use serde::Serialize;
+use warpc_ir::{Loc, Module};
+
+use crate::compile::optimize::Goal;
+use crate::compile::{Session, Staged, guard, ptx};
+
+/// One line of a listing.
+#[derive(Default, Serialize)]
+struct Line {
+    text: String,
+    /// The index of its source file, and the line there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<(u16, u32)>,
+    /// Why it is divergent, as a chain of causes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    divergence: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timing: Option<machine::Timing>,
+}
+
+impl Line {
+    fn new(text: impl Into<String>, loc: Loc) -> Line {
+        Line { text: text.into(), source: (!loc.is_none()).then_some((loc.file, loc.line)), ..Line::default() }
+    }
+}
+
+#[derive(Serialize)]
+struct Facts {
+    title: String,
+    source: Vec<Line>,
+    ir: Vec<Line>,
+    ptx: Vec<Line>,
+    sass: Vec<Line>,
+    passes: Vec<ir::PassDiff>,
+    graphs: Vec<ir::Graph>,
+    kernels: Vec<machine::Resources>,
+    profile: Vec<ProfileRow>,
+}
+
+/// The page for a module, with the text of a profile that `warpc run --profile` printed, which may be empty.
+pub fn page(session: &mut Session, title: &str, lowered: Module, profile: &str) -> Staged<String> {
+    session.options.line_info = true;
+    let (optimized, passes) =
+        guard("the optimiser", None, || ir::optimize_with_history(session, lowered.clone(), Goal::Ptx))?;
+    let (ir, graphs) = ir::describe(&optimized);
+    let ptx = ptx_lines(&guard("the PTX writer", None, || ptx::write(session, optimized))?.text);
+    let files = lowered.files.clone();
+    let (sass, kernels) = machine::describe(session, lowered)?;
+    let source = source_lines(session, &files, &ir);
+    let facts = Facts {
+        title: title.to_owned(),
+        source,
+        ir,
+        ptx,
+        sass,
+        passes,
+        graphs,
+        kernels,
+        profile: read_profile(profile, &files),
+    };
+
+    // With no `<` in it, the data cannot end its script element or start a comment.
+    let data = serde_json::to_string(&facts).unwrap_or_default().replace('<', "\\u003c");
+    let page = include_str!("page.html").replace("/* style */", include_str!("page.css"));
+    Ok(page.replace("/* script */", include_str!("page.js")).replace("/* data */", &data))
+}
+
+/// The text of every file that some code came from.
+fn source_lines(session: &Session, files: &[String], ir: &[Line]) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for (file, name) in (0..).zip(files) {
+        if ir.iter().any(|line| line.source.is_some_and(|(used, _)| used == file)) {
+            let text = session.files.read_text(Path::new(name)).unwrap_or_default();
+            lines.push(Line::new(name, Loc::NONE));
+            lines.extend((1..).zip(text.lines()).map(|(line, text)| Line::new(text, Loc { file, line, column: 1 })));
+        }
+    }
+    lines
+}
+
+fn ptx_lines(text: &str) -> Vec<Line> {
+    let (mut lines, mut loc) = (Vec::new(), Loc::NONE);
+    for line in text.lines().filter(|line| !line.starts_with(".file")) {
+        let numbers = line
+            .strip_prefix("\t.loc ")
+            .map(|rest| rest.split(' ').filter_map(|word| word.parse().ok()).collect::<Vec<u32>>());
+        match numbers.as_deref() {
+            Some(&[file, line, _]) => loc = Loc { file: file as u16 - 1, line, column: 1 },
+            _ if line == "}" => {
+                loc = Loc::NONE;
+                lines.push(Line::new(line, loc));
+            }
+            _ => {
+                lines.push(Line::new(line.replace('\t', "    "), if line.starts_with('\t') { loc } else { Loc::NONE }))
+            }
+        }
+    }
+    lines
+}
+
+#[derive(Serialize)]
+struct ProfileRow {
+    source: (u16, u32),
+    /// Instructions, lane utilisation, sectors per request and bank conflicts, as printed.
+    figures: Vec<String>,
+}
+
+fn read_profile(text: &str, files: &[String]) -> Vec<ProfileRow> {
+    let row = |line: &str| {
+        let (file, rest) = (0..)
+            .zip(files)
+            .find_map(|(file, name)| Some((file, line.strip_prefix(name.as_str())?.strip_prefix(':')?)))?;
+        let mut words = rest.split_whitespace();
+        Some(ProfileRow {
+            source: (file, words.next()?.parse().ok()?),
+            figures: words.take(4).map(String::from).collect(),
+        })
+    };
+    text.lines().filter_map(row).filter(|row| row.figures.len() == 4).collect()
+}
