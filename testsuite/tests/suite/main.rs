@@ -1,5 +1,7 @@
 //! The one integration-test binary. Each module contributes trials, mostly one for each file of some folder.
 
+mod docs;
+mod faults;
 mod fuzzing;
 mod machine;
 mod passes;
@@ -8,6 +10,14 @@ mod snapshots;
 mod support;
 
 fn main() -> std::process::ExitCode {
-    let trials = [snapshots::trials(), passes::trials(), ptx::trials(), machine::trials(), fuzzing::trials()];
+    let trials = [
+        snapshots::trials(),
+        passes::trials(),
+        ptx::trials(),
+        machine::trials(),
+        docs::trials(),
+        faults::trials(),
+        fuzzing::trials(),
+    ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

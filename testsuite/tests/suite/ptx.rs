@@ -101,10 +101,5 @@ fn reader_follows(form: &Form) -> Outcome {
 }
 
 fn reference_is_current() -> Outcome {
-    let path = in_suite("../docs/ptx-instructions.md");
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(&path, warpc_ptx::reference())?;
-    }
-    assert!(std::fs::read_to_string(path)? == warpc_ptx::reference(), "run again with INSTA_UPDATE=always");
-    Ok(())
+    assert_current(&in_suite("../docs/ptx-instructions.md"), &warpc_ptx::reference())
 }

@@ -66,3 +66,12 @@ pub fn assert_snapshot(input: &Path, name: &str, text: &str) {
         insta::assert_snapshot!(name, text);
     });
 }
+
+/// Compares a generated file with what it should hold, or rewrites it when snapshots are being updated.
+pub fn assert_current(path: &Path, text: &str) -> Outcome {
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(path, text)?;
+    }
+    assert!(std::fs::read_to_string(path)? == text, "{} is stale: run again with INSTA_UPDATE=always", path.display());
+    Ok(())
+}
