@@ -104,7 +104,7 @@ fn collect(tokens: &[Token<'_>], scope: &str, linkage: &str, rows: &mut Vec<Row>
             }
             Entry::Linkage { is_c, body } => collect(body, scope, if is_c { "extern \"C\" " } else { "" }, rows),
             Entry::UsingDirective(name) => rows.push(row(USING_DIRECTIVE, token::spell(name), &name[0])),
-            Entry::Access { .. } => {}
+            Entry::Access(_) => {}
             Entry::Declaration(found) => {
                 let text = format!("{linkage}{}", token::spell(found.tokens));
                 assert!(!found.traits.is_qualified, "built-in headers define members inside their class: {text}");

@@ -135,7 +135,7 @@ fn check<'a, T>(
 
 pub fn compile<'a>(source: Source<'a>, report: &mut Report<'a>) -> Option<Compiled> {
     check(source, report, |sema, tokens, map| {
-        let roots = sema.analyze(tokens)?;
+        let roots = sema.analyze(tokens, map.files[0].base..map.files[0].base + map.files[0].text.len() as u32)?;
         let mut unit = Unit::new(sema, map);
         unit.lower(&roots)?;
         let instantiated = roots.instantiated.iter().map(|&id| unit.symbol_of(id)).collect();
@@ -162,7 +162,7 @@ pub fn show<'a>(source: Source<'a>, report: &mut Report<'a>, view: View) -> Opti
             }))
         }
         View::Ast => {
-            check(source, report, |sema, tokens, _| sema.analyze(tokens).and_then(|_| sema.print_device_code()))
+            check(source, report, |sema, tokens, _| sema.analyze(tokens, 0..0).and_then(|_| sema.print_device_code()))
         }
     }
 }

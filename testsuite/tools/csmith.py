@@ -50,6 +50,7 @@ int main() { run(); }
 def as_cuda(program: str) -> str:
     """Move every function and variable to the device, in a form that is also plain C++."""
     program = program.replace('#include "csmith.h"', "")
+    program = re.sub(r"\(void\*\)0|\bNULL\b", "nullptr", program)
     program = re.sub(r"(?m)^static ", "static __device__ ", program)
     program = re.sub(r"(?m)^(\s+)(.*operator=\()", r"\1__device__ \2", program)
     program = re.sub(r"int main \(.*\)", "__device__ int run()", program)

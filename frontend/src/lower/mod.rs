@@ -71,6 +71,10 @@ impl<'s, 'a> Unit<'s, 'a> {
             let result = self.define(id);
             self.recover(result, Some(id))?;
         }
+        for &id in &roots.checked {
+            let result = self.sema.body(id);
+            self.recover(result, Some(id))?;
+        }
         // What a faulty function calls was never reached, but may have errors of its own.
         let mut checked = 0;
         while let Some(&id) = self.sema.referenced.get(checked).filter(|_| !self.sema.errors.is_empty()) {

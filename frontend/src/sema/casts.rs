@@ -131,11 +131,7 @@ impl<'a> Sema<'a> {
         let is_numeric = |ty: Type<'a>| ty.is_arithmetic() || ty.enumeration().is_some();
         if is_numeric(operand.ty) && is_numeric(to) {
             let value = self.value(operand)?;
-            let cast = self.scalar_cast(value, to);
-            // A cast ends what makes a bit-field promote differently.
-            let is_bit_field = matches!(cast.kind, ExprKind::Load(_) | ExprKind::Comma(..))
-                && super::operators::bit_field_of(cast).is_some();
-            return Ok(if is_bit_field { self.operation(Op::Bitcast, &[cast], cast.ty, pos) } else { cast });
+            return Ok(self.forget_bit_field(self.scalar_cast(value, to)));
         }
         self.initialize(to, Initializer::Direct(self.list(&[operand])), pos)
     }

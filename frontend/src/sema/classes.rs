@@ -5,7 +5,7 @@ use super::entities::*;
 use super::lookup::{Qualifier, Wanted};
 use crate::error::{Error, Result, attempt, fail};
 use crate::syntax::ast::{self, Tokens};
-use crate::text::outline::{Entry, outline};
+use crate::text::outline::{Access, Entry, outline};
 use crate::text::token::Pos;
 use crate::types::*;
 
@@ -24,7 +24,7 @@ impl<'a> Sema<'a> {
             members: &[],
             layout: Progress::NotStarted,
             special: None,
-            has_implicit_members: false,
+            has_implicit_members: false, restricts_access: false,
             call_operator: None,
             virtual_tables: None,
         })
@@ -122,11 +122,11 @@ impl<'a> Sema<'a> {
         if !name.is_empty() {
             self.bind(scope, name, definition.pos, Entity::Type(self.class_type(id)));
         }
-        let (mut members, mut is_public) = (Vec::new(), !definition.starts_private);
+        let (mut members, mut has_friends) = (Vec::new(), false);
+let mut access = if definition.starts_private { Access::Private } else { Access::Public };
         for entry in outline(definition.body.unwrap_or(&[]), Some(name)) {
             let found = match entry {
-                Entry::Access { is_public: now } => {
-                    is_public = now;
+                Entry::Access(now) => { access = now;
                     continue;
                 }
                 Entry::Declaration(found) => found,
@@ -134,7 +134,7 @@ impl<'a> Sema<'a> {
             };
             let mut home = scope;
             if found.traits.is_friend {
-                // Only a friend that is defined here matters, as access is not checked.
+                has_friends = true;
                 if found.tokens.last().is_none_or(|last| last.text != "}") {
                     continue;
                 }
@@ -142,7 +142,7 @@ impl<'a> Sema<'a> {
                 self.classes[id].friends = Some(home);
             }
             let member = self.new_member(home, &found);
-            self.members[member].is_public = is_public;
+            self.members[member].access = access;
             found.names.iter().for_each(|name| self.binding(home, name).pending.push(member));
             if found.names.is_empty() && found.traits.has_object {
                 for name in anonymous_members(found.tokens) {
@@ -152,6 +152,7 @@ impl<'a> Sema<'a> {
             members.extend((home == scope).then_some(member));
         }
         self.classes[id].members = self.list(&members);
+self.classes[id].restricts_access = !has_friends && members.iter().any(|&member| self.members[member].access != Access::Public);
     }
 
     fn check_assertions(&mut self, id: ClassId) -> Result<()> {
@@ -205,6 +206,23 @@ impl<'a> Sema<'a> {
             qualifier = self.within(scope, |sema| sema.qualifier(name))?;
         }
         self.find_part(qualifier, &name.last, Wanted::Any)?.ok_or_else(|| self.undeclared(qualifier, &name.last))
+    }
+
+    /// Refuses a use of a member from outside its class, if no member of that name is open to it.
+    /// Friendship is not followed: a class that has any friend hides nothing.
+    pub(super) fn check_access(&self, class: ClassId, name: &'a str, pos: Pos) -> Result<()> {
+        let Class { restricts_access: true, scope, .. } = self.classes[class] else { return Ok(()) };
+        let declared = self.names.get(&(scope, name)).map_or(&[][..], |binding| &binding.pending);
+        let is_all = |levels: &[Access]| !declared.is_empty() && declared.iter().all(|&member| levels.contains(&self.members[member].access));
+        let mut enclosing = self.ancestors(self.context.scope).filter_map(|scope| self.class_of_scope(scope));
+        let level = if is_all(&[Access::Private]) && !enclosing.any(|inner| inner == class) {
+            "private"
+        } else if is_all(&[Access::Protected]) && !enclosing.any(|inner| self.base_distance(inner, class).is_some() ) {
+            "protected"
+        } else {
+            return Ok(());
+        };
+        fail!(pos, "`{name}` is a {level} member of `{}`", self.class_name(class))
     }
 
     /// The member functions of that name, those of bases included.

@@ -8,7 +8,7 @@ use super::lookup::{Qualifier, Wanted};
 use crate::error::{ErrorKind, Result, attempt, fail};
 use crate::syntax::Parser;
 use crate::syntax::ast::{self, Declaration, DeclarationKind, Declarator, Specifiers, Tokens, TypeExprKind};
-use crate::text::outline::{CONSTRUCTOR, Entry, Outline, outline};
+use crate::text::outline::{Access, CONSTRUCTOR, Entry, Outline, outline};
 use crate::text::token::{self, Lexer, Pos};
 use crate::types::*;
 
@@ -71,7 +71,7 @@ impl<'a> Sema<'a> {
             scope,
             traits,
             is_extern_c: false,
-            is_public: true,
+            access: Access::Public,
             is_declared: false,
             failure: None,
         })

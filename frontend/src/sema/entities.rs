@@ -6,7 +6,7 @@ use warpc_ir as ir;
 use crate::constant::Constant;
 use crate::error::Error;
 use crate::syntax::ast::{self, Declarator, Specifiers, TemplateParameter, Tokens};
-use crate::text::outline::Traits;
+use crate::text::outline::{Access, Traits};
 use crate::text::token::Pos;
 use crate::tree::{Bits, Body, Node};
 use crate::types::*;
@@ -91,7 +91,7 @@ pub struct Member<'a> {
     pub scope: ScopeId,
     pub traits: Traits,
     pub is_extern_c: bool,
-    pub is_public: bool,
+    pub access: Access,
     pub is_declared: bool,
     pub failure: Option<Error>,
 }
@@ -118,6 +118,8 @@ pub struct Class<'a> {
     pub layout: Progress<&'a Layout<'a>>,
     pub special: Option<SpecialMembers>,
     pub has_implicit_members: bool,
+/// Whether it has members that are not public, and no friends.
+pub restricts_access: bool,
     /// A closure's `operator()`.
     pub call_operator: Option<FunctionId>,
     pub virtual_tables: Option<&'a [(u64, VariableId)]>,

@@ -279,7 +279,9 @@ impl<'a> Sema<'a> {
             }
             return Ok(self.overload_set(self.list(&functions), Some(object), name));
         }
-        match self.find_member(class, name)? {
+        self.open_class(class, pos)?;
+if !name.is_qualified() { self.check_access(class, name.last.text, pos)?; }
+match self.find_member(class, name)? {
             Entity::Field(owner, field) => self.select_field(object, owner, field, pos),
             Entity::Functions(functions) => Ok(self.overload_set(functions, Some(object), name)),
             other => self.entity_value(other, name),

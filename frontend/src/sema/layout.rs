@@ -4,7 +4,7 @@ use super::Sema;
 use super::entities::*;
 use crate::error::{Error, MAX_OBJECT_BYTES, Result, fail};
 use crate::syntax::ast::{self, Attribute, DeclarationKind, Declarator, Specifiers};
-use crate::text::outline::{CONSTRUCTOR, DESTRUCTOR};
+use crate::text::outline::{Access, CONSTRUCTOR, DESTRUCTOR};
 use crate::text::token::Pos;
 use crate::tree::Bits;
 use crate::types::*;
@@ -71,7 +71,9 @@ impl<'a> Sema<'a> {
                 let (size, align) = self.measure(element, pos)?;
                 (size.saturating_mul(length), align)
             }
-            TypeKind::Dependent(_) => return Err(Error::dependent(pos)),
+            // It computes as a `double`, but takes the room that it has on the host.
+TypeKind::Fundamental(Fundamental::LongDouble) => (16, 16),
+TypeKind::Dependent(_) => return Err(Error::dependent(pos)),
             TypeKind::Array(..)
             | TypeKind::Function(_)
             | TypeKind::Unresolved
@@ -138,11 +140,11 @@ impl<'a> Sema<'a> {
 
         let mut has_hidden_fields = false;
         for &member in members {
-            let Member { traits, is_public, .. } = self.members[member];
+            let Member { traits, access, .. } = self.members[member];
             if !traits.has_object || traits.is_static || traits.is_template {
                 continue;
             }
-            has_hidden_fields |= !is_public;
+            has_hidden_fields |= access != Access::Public;
             let DeclarationKind::Simple { base, declarators } = self.parse_member(member)?.kind else { continue };
             if declarators.is_empty() {
                 let anonymous = Declarator::new(ast::Name::simple("", base.pos), base, Specifiers::default());

@@ -48,7 +48,7 @@ fn arithmetic(operator: &str, ty: Type<'_>) -> Option<(Op, Flags)> {
 }
 
 /// The bit-field that a value was read from or stored in, if any.
-pub(super) fn bit_field_of(node: Node<'_>) -> Option<Bits> {
+fn bit_field_of(node: Node<'_>) -> Option<Bits> {
     match node.kind {
         ExprKind::BitField(_, _, bits) => Some(bits),
         ExprKind::Load(inner) | ExprKind::Comma(_, inner) | ExprKind::Assign { target: inner, .. } => {
@@ -67,6 +67,11 @@ impl<'a> Sema<'a> {
             _ => self.promoted(value.ty),
         };
         self.scalar_cast(value, ty)
+    }
+
+    /// The same value, promoting as its type says even if it came from a bit-field.
+    pub(super) fn forget_bit_field(&self, value: Node<'a>) -> Node<'a> {
+        if bit_field_of(value).is_some() { self.operation(Op::Bitcast, &[value], value.ty, value.pos) } else { value }
     }
 
     /// The usual arithmetic conversions, for promoted types.
@@ -448,7 +453,7 @@ impl<'a> Sema<'a> {
             Ok(Some([a, b]))
         } else if self.is_number(a.ty) && self.is_number(b.ty) {
             let ty = self.common_type(self.promote(a, yes).ty, self.promote(b, no).ty);
-            Ok(Some([self.scalar_cast(a, ty), self.scalar_cast(b, ty)]))
+            Ok(Some([self.forget_bit_field(self.scalar_cast(a, ty)), self.forget_bit_field(self.scalar_cast(b, ty))]))
         } else if a.ty.kind == b.ty.kind && a.ty.class().is_none() {
             Ok(Some([a, b]))
         } else {

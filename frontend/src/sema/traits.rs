@@ -3,7 +3,7 @@
 use super::Sema;
 use super::initialization::Initializer;
 use crate::error::{Error, Result, attempt, fail};
-use crate::syntax::ast::{self, TemplateArgument};
+use crate::syntax::ast::TemplateArgument;
 use crate::text::token::Pos;
 use crate::tree::Node;
 use crate::types::*;
@@ -63,10 +63,7 @@ impl<'a> Sema<'a> {
         Ok(match question {
             "empty" => layout.data_size == 0,
             "polymorphic" => layout.is_polymorphic,
-            "abstract" => self
-                .overriders(class, pos)?
-                .iter()
-                .any(|&(id, _)| matches!(self.functions[id].declarator.body, ast::Body::Pure)),
+            "abstract" => self.is_abstract(class, pos)?,
             "aggregate" => special.is_aggregate,
             "trivially_destructible" => special.destroys_trivially,
             "trivially_copyable" => is_copyable,

@@ -1,5 +1,7 @@
 //! The translation unit: indexing its namespaces, and finding what must be compiled.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::Sema;
@@ -20,6 +22,8 @@ use crate::types::*;
 pub struct Roots {
     pub functions: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
+/// The main file's other device functions, which are checked even if nothing calls them.
+pub checked: Vec<FunctionId>,
     /// The kernel or variable for each of the requested instantiations.
     pub instantiated: Vec<Target>,
     pub may_launch_templates: bool,
@@ -29,13 +33,14 @@ pub struct Roots {
 struct Index<'a> {
     /// The declarations that may define kernels or device variables, or assert something.
     notable: Vec<MemberId>,
+main_file: Range<u32>,
     /// How often each kernel template's name has been seen where it cannot be a launch.
     kernel_templates: FxHashMap<&'a str, usize>,
 }
 
 impl<'a> Sema<'a> {
-    pub fn analyze(&mut self, tokens: Tokens<'a>) -> Result<Roots> {
-        let mut index = Index::default();
+    /// `main_file` is the range of source offsets that the main file has.
+pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<Roots> { let mut index = Index { main_file, ..Index::default() };
         self.index_namespace(tokens, self.global, false, 0, &mut index)?;
         let mut roots = Roots::default();
         for member in index.notable {
@@ -96,7 +101,7 @@ impl<'a> Sema<'a> {
                 Entry::Linkage { is_c, body } => self.index_namespace(body, scope, is_c, depth + 1, index)?,
                 // The namespace may be one that only host code knows.
                 Entry::UsingDirective(name) => drop(attempt(self.use_namespace(scope, name))?),
-                Entry::Access { .. } => {}
+                Entry::Access(_) => {}
                 Entry::Declaration(found) => self.index_declaration(&found, scope, is_extern_c, index),
             }
         }
@@ -119,7 +124,9 @@ impl<'a> Sema<'a> {
                 _ => self.binding(scope, name).pending.push(member),
             }
         }
-        let is_root = (traits.is_kernel || traits.is_device && (self.options.rdc || !ends_in_body(found.tokens)))
+        let mut head = found.tokens.iter().take_while(|token| token.text != "{");
+        let is_checked = index.main_file.contains(&found.tokens[0].pos.offset) && !head.any(|token| token.text == "__host__");
+        let is_root = (traits.is_kernel || traits.is_device && (self.options.rdc || is_checked || !ends_in_body(found.tokens)))
             && !traits.is_template;
         let names_kernel = found.names.iter().any(|name| index.kernel_templates.contains_key(name));
         if is_root || traits.is_static_assert || traits.is_explicit_instantiation && names_kernel {
@@ -161,35 +168,31 @@ impl<'a> Sema<'a> {
                     roots.variables.push(id);
                 }
             } else if matches!(declarator.body, ast::Body::Unparsed(_)) {
-                roots.functions.extend(self.defined_by(declarator, owner, !declaration.templates.is_empty())?);
+                let id = self.defined_by(declarator, owner, !declaration.templates.is_empty())?;
+                let is_private = Specifiers::STATIC | Specifiers::INLINE | Specifiers::FORCE_INLINE | Specifiers::CONSTEXPR;
+                let is_exported = self.options.rdc && !declarator.specifiers.has(is_private);
+                if self.functions[id].is_kernel() || is_exported {
+                    roots.functions.push(id);
+                } else if !self.options.rdc {
+                    roots.checked.push(id);
+                }
             }
         }
         Ok(())
     }
 
-    /// The function that a definition is of, if other files or the host can refer to it.
-    fn defined_by(
-        &mut self,
-        declarator: &'a ast::Declarator<'a>,
-        owner: ScopeId,
-        is_specialization: bool,
-    ) -> Result<Option<FunctionId>> {
-        let is_kernel = declarator.specifiers.has(Specifiers::GLOBAL);
-        if !is_kernel
-            && declarator
-                .specifiers
-                .has(Specifiers::STATIC | Specifiers::INLINE | Specifiers::FORCE_INLINE | Specifiers::CONSTEXPR)
-        {
-            return Ok(None);
-        } else if is_specialization {
-            return self.instance_named_by(declarator, self.context.scope).map(Some);
+    /// The function that a definition is of.
+    fn defined_by(&mut self, declarator: &'a ast::Declarator<'a>, owner: ScopeId, is_specialization: bool) -> Result<FunctionId> {
+        let name = declarator.name.last.text;
+        if is_specialization && let Some(id) = attempt(self.instance_named_by(declarator, self.context.scope))? {
+            return Ok(id);
         }
-        for id in self.bound_functions(owner, declarator.name.last.text) {
+        for &id in self.own_functions(owner, name)? {
             if self.definition(id)?.is_some_and(|definition| std::ptr::eq(definition.declarator, declarator)) {
-                return Ok(Some(id));
+                return Ok(id);
             }
         }
-        fail!(declarator.pos, "`{}` matches no declaration", declarator.name.last.text)
+        fail!(declarator.pos, "this definition of `{name}` matches no declaration")
     }
 
     fn instance_named_by(&mut self, declarator: &'a ast::Declarator<'a>, scope: ScopeId) -> Result<FunctionId> {

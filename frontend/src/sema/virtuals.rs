@@ -71,7 +71,7 @@ impl<'a> Sema<'a> {
     }
 
     /// The final overrider of each entry of a class's table, with the offset of its class in this one.
-    pub(super) fn overriders(&mut self, class: ClassId, pos: Pos) -> Result<Vec<(FunctionId, u64)>> {
+    fn overriders(&mut self, class: ClassId, pos: Pos) -> Result<Vec<(FunctionId, u64)>> {
         let mut entries = Vec::new();
         for base in self.layout(class, pos)?.bases {
             entries
@@ -83,6 +83,11 @@ impl<'a> Sema<'a> {
             *entry = self.counterpart(class, entry.0, pos)?.map_or(*entry, |id| (id, 0));
         }
         Ok(entries)
+    }
+
+    pub(super) fn is_abstract(&mut self, class: ClassId, pos: Pos) -> Result<bool> {
+        let entries = if self.layout(class, pos)?.is_polymorphic { self.overriders(class, pos)? } else { Vec::new() };
+        Ok(entries.iter().any(|&(id, _)| matches!(self.functions[id].declarator.body, ast::Body::Pure)))
     }
 
     /// The table pointers of a class that starts at `offset`, each with the range of entries that it sees.

@@ -52,7 +52,7 @@ impl<'a> Parser<'a, '_> {
             }
             _ => self.simple_declaration(in_block, &mut templates)?,
         };
-        let ends_in_body = matches!(kind, DeclarationKind::Simple { declarators: [only], .. } if matches!(only.body, Body::Unparsed(_)));
+        let ends_in_body = matches!(kind, DeclarationKind::Simple { declarators: [Declarator { body: Body::Unparsed(_), .. }], .. });
         if !ends_in_body {
             self.expect(";")?;
         }

@@ -26,10 +26,15 @@ pub enum Entry<'a> {
         body: &'a [Token<'a>],
     },
     UsingDirective(&'a [Token<'a>]),
-    Access {
-        is_public: bool,
-    },
+    Access(Access),
     Declaration(Outline<'a>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Public,
+    Protected,
+    Private,
 }
 
 #[derive(Default)]
@@ -189,7 +194,11 @@ impl<'a> Skimmer<'a> {
         match (self.tokens.get(self.at)?.text, self.text(1)) {
             (access @ ("public" | "private" | "protected"), ":") => {
                 self.at += 2;
-                return Some(Entry::Access { is_public: access == "public" });
+                return Some(Entry::Access(match access {
+                    "public" => Access::Public,
+                    "protected" => Access::Protected,
+                    _ => Access::Private,
+                }));
             }
             ("extern", language) if self.kind(1) == TokenKind::String && self.text(2) == "{" => {
                 self.at += 2;

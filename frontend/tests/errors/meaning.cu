@@ -19,5 +19,11 @@ __global__ void mistakes(const Point *p, int n) {
   break;
   goto nowhere;
 }
+class Secret { int hidden; protected: int guarded; public: __device__ virtual int pure() = 0; };
+__device__ void uncalled(Secret &s) {
+  s.hidden = 1;
+  s.guarded = 2;
+  Secret abstract;
+}
 __global__ void links() { undefined(1); }
 __global__ void writes() { fixed = 1; }
