@@ -140,10 +140,16 @@ static int check_direction(cudaMemcpyKind kind) {
     return unsigned(kind) <= cudaMemcpyDefault ? enter() : cudaErrorInvalidMemcpyDirection;
 }
 
+// A pointer is often null because an earlier failure spoilt the context, and then that is the error to give.
+static cudaError_t refuse_null() {
+    TRY(driver().cuCtxSynchronize());
+    return record(cudaErrorInvalidValue);
+}
+
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
     TRY(check_direction(kind));
     if (bytes == 0) return cudaSuccess;
-    REQUIRE(to && from);
+    if (!to || !from) return refuse_null();
     switch (kind) {
     case cudaMemcpyHostToDevice: return record(driver().cuMemcpyHtoD(address_of(to), from, bytes));
     case cudaMemcpyDeviceToHost: return record(driver().cuMemcpyDtoH(to, address_of(from), bytes));
@@ -155,7 +161,7 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t s) {
     TRY(check_direction(kind));
     if (bytes == 0) return cudaSuccess;
-    REQUIRE(to && from);
+    if (!to || !from) return refuse_null();
     switch (kind) {
     case cudaMemcpyHostToDevice: return record(driver().cuMemcpyHtoDAsync(address_of(to), from, bytes, s));
     case cudaMemcpyDeviceToHost: return record(driver().cuMemcpyDtoHAsync(to, address_of(from), bytes, s));

@@ -101,7 +101,7 @@ static void finish(int exit_status, void *) {
     std::lock_guard<std::recursive_mutex> guard(state().lock);
     synchronize();
     fflush(nullptr);
-    uint64_t findings = ask(Request::Finish, {state().host_findings}).words[0];
+    uint64_t findings = ask(Request::Finish).words[0];
     if (findings > 0 && exit_status == 0) _exit(1);
 }
 

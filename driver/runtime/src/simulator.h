@@ -63,7 +63,7 @@ struct State {
     CUdeviceptr base = 0;
     char *alias = nullptr;
     bool checking = false;
-    size_t host_findings = 0, allocated = 0;
+    size_t allocated = 0;
     size_t limits[3] = {1024, 1 << 20, 8 << 20};
     CUresult unnoticed_failure = CUDA_SUCCESS, failure = CUDA_SUCCESS;
     std::string printed;

@@ -43,12 +43,9 @@ containing(const std::map<CUdeviceptr, Entry> &ranges, CUdeviceptr address) {
     return address - after->first < after->second.bytes ? &*after : nullptr;
 }
 
-// A call that CUDA refuses is also a finding, since few programs look at every status.
-static CUresult refuse(const char *kind, const std::string &what) {
-    if (state().checking) {
-        fprintf(stderr, "error[%s]: %s\n\n", kind, what.c_str());
-        state().host_findings++;
-    }
+// Few programs look at every status, so the checker mentions these. They are no findings, since some programs do.
+static CUresult refuse(const std::string &what) {
+    if (state().checking) fprintf(stderr, "warning: %s; the call fails\n\n", what.c_str());
     return CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -57,14 +54,14 @@ enum class Side { Device, Either };
 static CUresult check_range(CUdeviceptr address, size_t bytes, Side side) {
     if (!is_simulated(address)) {
         if (address && (side == Side::Either || containing(state().registrations, address))) return CUDA_SUCCESS;
-        return refuse("out-of-bounds", "a copy or fill was given a host pointer where it needs a device pointer");
+        return refuse("a copy or fill was given a host pointer where it needs a device pointer");
     }
     auto *allocation = containing(state().allocations, address);
-    if (!allocation) return refuse("use-after-free", "a copy or fill names device memory that is not allocated");
+    if (!allocation) return refuse("a copy or fill names device memory that is not allocated");
     size_t offset = address - allocation->first, size = allocation->second.bytes;
     if (bytes <= size - offset) return CUDA_SUCCESS;
-    return refuse("out-of-bounds", "a copy or fill of " + std::to_string(bytes) + " bytes starts at offset " +
-                                       std::to_string(offset) + " of an allocation of " + std::to_string(size));
+    return refuse("a copy or fill of " + std::to_string(bytes) + " bytes starts at offset " + std::to_string(offset) +
+                  " of an allocation of " + std::to_string(size));
 }
 
 void adopt(CUdeviceptr address, Allocation allocation) {
@@ -94,7 +91,7 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes, Memory kind) {
 static CUresult check_release(CUdeviceptr address, bool pinned) {
     auto found = state().allocations.find(address);
     if (found == state().allocations.end()) {
-        return refuse("use-after-free", "a pointer was freed that is not the start of a live allocation");
+        return refuse("a pointer was freed that is not the start of a live allocation");
     }
     Memory kind = found->second.kind;
     SIM_REQUIRE(pinned ? kind == Memory::Pinned : kind == Memory::Device || kind == Memory::Managed);

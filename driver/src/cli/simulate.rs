@@ -12,8 +12,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Parser;
-use warpc_sim::Failure::{Deadlock, IllegalInstruction};
-use warpc_sim::{AddressMode, AddressSpace, Device, KernelId, MemoryKind, ModuleId, Shape, TexelFormat, Texture};
+use warpc_sim::{AddressMode, AddressSpace, Device, KernelId, Kind, MemoryKind, ModuleId, Shape, TexelFormat, Texture};
 
 use super::{Console, profile};
 use crate::compile::optimize::Goal;
@@ -98,7 +97,7 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
         std::process::exit(1);
     });
 
-    let mut server = Server { console, device, is_checking: options.check, is_doomed: false, findings: 0 };
+    let mut server = Server { console, device, is_checking: options.check, findings: 0 };
     let mut requests = BufReader::new(&socket);
     while let Ok(request) = Message::read(&mut requests) {
         let reply = guard("the simulator", None, || Ok(server.answer(&request)))?;
@@ -113,8 +112,6 @@ struct Server<'a> {
     console: &'a mut Console,
     device: Device,
     is_checking: bool,
-    /// A kernel has deadlocked or met a hazard, for which a GPU gives no error that a program could look for.
-    is_doomed: bool,
     findings: u64,
 }
 
@@ -177,7 +174,7 @@ impl Server<'_> {
             (DESTROY_TEXTURE, &[handle]) => device.destroy_texture(handle).then_some(()).ok_or(INVALID_VALUE)?,
             (SET_HEAP_SIZE, &[bytes]) => device.set_heap_limit(bytes),
             (RESET, []) => device.reset(),
-            (FINISH, &[found_by_host]) => return words([self.finish(found_by_host)]),
+            (FINISH, []) => return words([self.finish()]),
             _ => return Err(INVALID_VALUE),
         }
         words([])
@@ -200,12 +197,17 @@ impl Server<'_> {
     fn launch(&mut self, kernel: KernelId, shape: Shape, arguments: &[u8]) -> Answer {
         let outcome = self.device.launch(kernel, shape, arguments).ok_or(INVALID_HANDLE)?;
         for finding in outcome.findings {
-            self.findings += 1;
+            self.findings += u64::from(match finding.kind {
+                // The program asked for these itself, and hears of them as it would on a GPU.
+                Kind::Assertion | Kind::Trap => false,
+                // For these a GPU gives no error that a program could look for.
+                Kind::Deadlock | Kind::BarrierDivergence | Kind::BadMask | Kind::Hazard => true,
+                _ => self.is_checking,
+            });
             if self.findings <= FINDINGS_SHOWN || outcome.failure.is_some() {
                 self.console.show(&Diagnostic::of_finding(finding, &self.console.session.files));
             }
         }
-        self.is_doomed |= matches!(outcome.failure, Some(Deadlock | IllegalInstruction));
         Ok(Message {
             code: outcome.failure.map_or(0, |failure| failure as u64),
             words: Vec::new(),
@@ -214,9 +216,9 @@ impl Server<'_> {
     }
 
     /// Prints the summaries, and returns how many findings are to fail the program.
-    fn finish(&mut self, found_by_host: u64) -> u64 {
+    fn finish(&mut self) -> u64 {
         let mut summary = profile::render(self.device.profiles(), &self.console.session.files);
-        let findings = if self.is_checking || self.is_doomed { self.findings + found_by_host } else { 0 };
+        let findings = self.findings;
         if findings > 0 {
             summary += &format!("warpc: {findings} finding{}\n", if findings == 1 { "" } else { "s" });
         }

@@ -9,7 +9,9 @@ use crate::support::{Outcome, files, for_each_file, in_suite, stdout_of, warpc};
 const VALID: [&str; 6] = ["c", "cxx", "simt", "math", "tensor", "runtime"];
 
 pub fn trials() -> Vec<Trial> {
-    let of = |folder: &str, test| for_each_file(&format!("conformance::{folder}"), files(&format!("conformance/{folder}"), "cu"), test);
+    let of = |folder: &str, test| {
+        for_each_file(&format!("conformance::{folder}"), files(&format!("conformance/{folder}"), "cu"), test)
+    };
     let mut trials: Vec<Trial> = VALID.into_iter().flat_map(|folder| of(folder, prints_what_is_expected)).collect();
     trials.extend(of("faulty", is_caught));
     trials.extend(of("reject", is_refused));
@@ -22,15 +24,19 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-/// Building is what takes time, so one program serves for the optimised code, other schedules and the checker.
+/// Building is what takes time, so one program serves for the optimised IR, machine code, other schedules and the checker.
 fn prints_what_is_expected(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     let program = folder.path().join("program");
-    stdout_of(warpc().arg(source).args(["-Xcompiler", "-O0", "-o"]).arg(&program))?;
+    stdout_of(warpc().arg(source).args(["-arch=sm_90", "-Xcompiler", "-O0", "-o"]).arg(&program))?;
     let expected = std::fs::read_to_string(source.with_extension("expected"))?;
-    let mut settings = vec![("WARPC_DEVICE", "sim"), ("WARPC_SEED", "1"), ("WARPC_SEED", "2")];
-    // Failing on purpose is a finding too.
-    settings.extend((!expected.contains("cudaErrorAssert")).then_some(("WARPC_CHECK", "1")));
+    let settings = [
+        ("WARPC_CHECK", "1"),
+        ("WARPC_DEVICE", "sim"),
+        ("WARPC_DEVICE", "sim-sass"),
+        ("WARPC_SEED", "1"),
+        ("WARPC_SEED", "2"),
+    ];
     for (name, value) in settings {
         let printed = stdout_of(std::process::Command::new(&program).env(name, value))?;
         if printed != expected {
@@ -55,8 +61,13 @@ fn reports(command: &mut std::process::Command, source: &Path, mark: &str) -> Ou
     let own_words: String = report.lines().filter(|line| !line.contains(mark)).collect();
     let text = std::fs::read_to_string(source)?;
     let mut marks = (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, line.split_once(mark)?.1)));
-    let is_reported = marks.any(|(number, word)| own_words.contains(&format!("FILE:{number}:")) && own_words.contains(word));
-    if output.status.code() == Some(1) && is_reported { Ok(()) } else { Err(format!("{}\n{report}", output.status).into()) }
+    let is_reported =
+        marks.any(|(number, word)| own_words.contains(&format!("FILE:{number}:")) && own_words.contains(word));
+    if output.status.code() == Some(1) && is_reported {
+        Ok(())
+    } else {
+        Err(format!("{}\n{report}", output.status).into())
+    }
 }
 
 fn passes_its_own_test(source: &Path) -> Outcome {

@@ -1,10 +1,12 @@
 //! The one integration-test binary. Each module contributes trials, mostly one for each file of some folder.
 
+mod conformance;
 mod docs;
 mod faults;
 mod fuzzing;
 mod machine;
 mod passes;
+mod programs;
 mod ptx;
 mod snapshots;
 mod support;
@@ -18,6 +20,8 @@ fn main() -> std::process::ExitCode {
         docs::trials(),
         faults::trials(),
         fuzzing::trials(),
+        conformance::trials(),
+        programs::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -85,7 +85,8 @@ fn links_device_code_across_files() -> Outcome {
     let main = "extern __device__ int base;\n__device__ int scaled(int);\nstatic __device__ int own = 1;\n\
                 __global__ void k() { printf(\"%d\\n\", scaled(base) + own); }\n\
                 int main() { int v = 6; cudaMemcpyToSymbol(base, &v, 4); cudaMemcpyToSymbol(own, &v, 4); k<<<1, 1>>>(); }";
-    let other = "__device__ int base = 2;\nstatic __device__ int own = 100;\n__device__ int scaled(int x) { return x * own; }";
+    let other =
+        "__device__ int base = 2;\nstatic __device__ int own = 100;\n__device__ int scaled(int x) { return x * own; }";
     let project = Project::new(&[("main.cu", main), ("other.cu", other)])?;
     assert!(project.refusal("main.cu other.cu")?.contains("-rdc=true"));
     project.warpc("-dc main.cu other.cu")?;
@@ -133,7 +134,8 @@ fn profiles_each_line() -> Outcome {
                   int main() { float *p; cudaMallocManaged(&p, 400); *p = 50; k<<<1, 32>>>(p); }";
     let output = Project::new(&[("k.cu", source)])?.command("run k.cu --profile").output()?;
     let report = String::from_utf8(output.stderr)?;
-    let row = |line: &str| report.lines().find(|row| row.starts_with(line)).unwrap().split_whitespace().collect::<Vec<_>>();
+    let row =
+        |line: &str| report.lines().find(|row| row.starts_with(line)).unwrap().split_whitespace().collect::<Vec<_>>();
     assert_eq!(row("k.cu:3")[2..5], ["100%", "8.0", "-"], "{report}");
     assert_eq!(row("k.cu:4")[2..5], ["100%", "-", "31"], "{report}");
     assert_eq!(row("k.cu:7")[2..5], ["25%", "1.0", "0"], "{report}");
@@ -141,13 +143,18 @@ fn profiles_each_line() -> Outcome {
 }
 
 fn seeds_change_the_order() -> Outcome {
-    let source = Source::cuda("k.cu", "__global__ void k(int *p) { p[atomicAdd(p, 1) + 1] = blockIdx.x * 64 + threadIdx.x; }");
+    let source =
+        Source::cuda("k.cu", "__global__ void k(int *p) { p[atomicAdd(p, 1) + 1] = blockIdx.x * 64 + threadIdx.x; }");
     let program = warpc::compile(&source, &Options::default())?;
     let order = |seed| -> Outcome<[i32; 257]> {
         let mut options = SimulatorOptions::default();
         options.seed = Some(seed);
         let mut order = [0; 257];
-        Device::simulator(options)?.load(&program)?.launch("k", Launch::new(4, 64), &mut [Argument::in_out(&mut order)])?;
+        Device::simulator(options)?.load(&program)?.launch(
+            "k",
+            Launch::new(4, 64),
+            &mut [Argument::in_out(&mut order)],
+        )?;
         Ok(order)
     };
     assert_eq!(order(1)?, order(1)?);
@@ -202,7 +209,8 @@ fn library_launches_from_slices() -> Outcome {
 }
 
 fn library_gives_diagnostics_as_data() -> Outcome {
-    let error = warpc::compile(&Source::cuda("k.cu", "\n__global__ void k() { oops(); }"), &Options::default()).unwrap_err();
+    let error =
+        warpc::compile(&Source::cuda("k.cu", "\n__global__ void k() { oops(); }"), &Options::default()).unwrap_err();
     assert_eq!((error.diagnostics[0].labels[0].line, error.diagnostics[0].labels[0].column), (2, 23));
 
     let program = warpc::compile(&Source::cuda("k.cu", "__global__ void k(int *p) { *p = 1; }"), &Options::default())?;

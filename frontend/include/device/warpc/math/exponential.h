@@ -58,14 +58,10 @@ template <class T> __device__ __forceinline__ T or_special_log(T x, T result) {
     return result;
 }
 
-__device__ __forceinline__ float log_of_parts(float f, int exponent) {
-    return madd(float(exponent), ln2<float>().high, madd(f * f, log_polynomial(f), f));
-}
-
 __device__ __forceinline__ float log(float x) {
     int exponent;
     float f = split(x, 2.0f / 3, &exponent) - 1;
-    return or_special_log(x, log_of_parts(f, exponent));
+    return or_special_log(x, madd(float(exponent), ln2<float>().high, madd(f * f, log_polynomial(f), f)));
 }
 
 __device__ __forceinline__ float log2(float x) {
@@ -77,8 +73,10 @@ __device__ __forceinline__ float log2(float x) {
 
 __device__ __forceinline__ float log10(float x) {
     int exponent;
-    float f = split(x, 2.0f / 3, &exponent) - 1;
-    return or_special_log(x, madd(float(exponent), 0.30103f, madd(f * f, log_polynomial(f), f) * 0.43429448f));
+    float f = split(x, 0.70710678f, &exponent) - 1, whole = float(exponent);
+    Pair<float> of_two = constant<float>(0.3010299956639812, 0), of_e = constant<float>(0.4342944819032518, 0);
+    float tail = madd(f, madd(f * of_two.high, log2_polynomial(f), of_e.low), whole * of_two.low);
+    return or_special_log(x, madd(whole, of_two.high, madd(f, of_e.high, tail)));
 }
 
 __device__ inline float log1p(float x) {
@@ -86,8 +84,9 @@ __device__ inline float log1p(float x) {
     split(1 + x, 2.0f / 3, &exponent);
     // (1 + x) / 2^exponent - 1, without the rounding of 1 + x.
     float scaled = __int_as_float(__float_as_int(x) - exponent * (1 << 23));
-    float f = scaled + madd(0.25f, power_of_two<float>(2 - exponent), -1.0f);
-    return x == 0 ? x : or_special_log(1 + x, log_of_parts(f, exponent));
+    Pair<float> sum = exact_sum(madd(0.25f, power_of_two<float>(2 - exponent), -1.0f), scaled);
+    float f = sum.high, tail = madd(f, madd(f, log_polynomial(f), -sum.low), sum.low);
+    return x == 0 ? x : or_special_log(1 + x, madd(float(exponent), ln2<float>().high, f + tail));
 }
 
 // log(1 + f + extra) + exponent log(2), from 2 atanh(s) with s = f / (2 + f).
