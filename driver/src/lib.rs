@@ -26,6 +26,7 @@ mod host;
 mod options;
 mod program;
 mod symbols;
+mod tune;
 
 pub use device::{Argument, Device, Launch, Module, Report, SimulatorOptions};
 pub use diagnostics::{Diagnostic, Error, Label, Severity};

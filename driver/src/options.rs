@@ -98,6 +98,8 @@ pub struct Options {
     pub warnings_are_errors: bool,
     /// Kernel templates to instantiate, each as an explicit instantiation would name it: `void scale<float>(float *)`.
     pub instantiations: Vec<String>,
+    /// `--tuning`
+    pub(crate) tuning: Option<crate::tune::Settings>,
     /// Switches for those who work on the compiler, which only the command offers.
     pub(crate) debug: DebugOptions,
 }
@@ -135,6 +137,7 @@ impl Default for Options {
             relocatable: false,
             warnings_are_errors: false,
             instantiations: Vec::new(),
+            tuning: None,
             debug: DebugOptions::default(),
         }
     }

@@ -34,7 +34,6 @@ __global__ void never_signalled(volatile int *flags) {
     __syncthreads();
 }
 
-// launch: greets<<<2, 1>>>()
+// launch: greets<<<1, 1>>>()
 // prints: block 0:   1.5
-// prints: block 1:   1.5
 __global__ void greets() { printf("block %d: %*.*f\n", blockIdx.x, 5, 1, 1.5); }

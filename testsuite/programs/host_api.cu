@@ -15,7 +15,9 @@ struct Counter {
 __device__ auto Counter::next() { return ++value; }
 
 static __global__ void add(int *p, int by, float) { p[threadIdx.x] += by + hidden * weight[1]; }
-template <class... Terms> __global__ void sum(int *p, Terms... terms) { *p = Counter::twice((terms + ...)) + Counter(1).next(); }
+template <class... Terms> __global__ void sum(int *p, Terms... terms) {
+    *p = Counter::twice((terms + ...)) + Counter(1).next();
+}
 extern "C" __global__ void use_heap(int *out) {
     int *own = (int *)malloc(40 * sizeof(int));
     for (int i = 0; i < 40; i++) own[i] = i * threadIdx.x;

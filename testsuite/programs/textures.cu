@@ -8,7 +8,9 @@ __global__ void fetch(cudaTextureObject_t t, int *out) {
 __global__ void sample(cudaTextureObject_t t, float scale, float *out) {
     out[threadIdx.x] = tex2D<float>(t, (threadIdx.x * 0.75f - 1.25f) * scale, 1.25f * scale);
 }
-__global__ void sample_3d(cudaTextureObject_t t, float *out) { out[threadIdx.x] = tex3D<float>(t, 0.5f, 1.5f, threadIdx.x * 0.5f); }
+__global__ void sample_3d(cudaTextureObject_t t, float *out) {
+    out[threadIdx.x] = tex3D<float>(t, 0.5f, 1.5f, threadIdx.x * 0.5f);
+}
 
 static void show(const char *name, const float *out) {
     cudaDeviceSynchronize();

@@ -61,9 +61,15 @@ UNARY(COMPARE)
     __global__ void run_##name(float *x, float *) { x += blockIdx.x * blockDim.x + threadIdx.x; *x = name##f(*x); } \
     __global__ void run_##name(double *x, double *) { x += blockIdx.x * blockDim.x + threadIdx.x; *x = name(*x); }
 UNARY(KERNELS)
-#define BINARY_KERNELS(name, ...) \
-    __global__ void run_##name(float *x, float *y) { int i = blockIdx.x * 128 + threadIdx.x; x[i] = name##f(x[i], y[i]); } \
-    __global__ void run_##name(double *x, double *y) { int i = blockIdx.x * 128 + threadIdx.x; x[i] = name(x[i], y[i]); }
+#define BINARY_KERNELS(name, ...)                                                                                      \
+    __global__ void run_##name(float *x, float *y) {                                                                   \
+        int i = blockIdx.x * 128 + threadIdx.x;                                                                        \
+        x[i] = name##f(x[i], y[i]);                                                                                    \
+    }                                                                                                                  \
+    __global__ void run_##name(double *x, double *y) {                                                                 \
+        int i = blockIdx.x * 128 + threadIdx.x;                                                                        \
+        x[i] = name(x[i], y[i]);                                                                                       \
+    }
 BINARY(BINARY_KERNELS)
 
 __global__ void count_from(float *x, unsigned first) {
@@ -135,13 +141,15 @@ template <class T> std::vector<T> inputs(int count, bool is_second) {
         memcpy(&values[index], &bits, sizeof(T));
         if (index < 13 * 13) values[index] = special[is_second ? index / 13 : index % 13];
         else if (bits % 8 < 4) values[index] = T(std::ldexp(unit, int(bits >> 8 & 15) - 4));
-        else if (bits % 8 == 4) values[index] = T(is_second ? std::rint(40 * unit) : 1 + std::ldexp(unit, -int(bits >> 8 & 31)));
+        else if (bits % 8 == 4)
+            values[index] = T(is_second ? std::rint(40 * unit) : 1 + std::ldexp(unit, -int(bits >> 8 & 31)));
         else if (bits % 8 == 5) values[index] = T(unit);
     }
     return values;
 }
 
-template <class T, class Exact> void sample(const char *name, int count, int bound, void (*kernel)(T *, T *), Exact exact) {
+template <class T, class Exact>
+void sample(const char *name, int count, int bound, void (*kernel)(T *, T *), Exact exact) {
     std::vector<T> x = inputs<T>(count, false), y = inputs<T>(count, true);
     T *data;
     cudaMallocManaged(&data, 2 * count * sizeof(T));
@@ -159,7 +167,8 @@ template <class T, class Exact> void sample(const char *name, int count, int bou
     cudaFree(data);
 }
 
-static void sweep(CUmodule reference, const char *name, const char *symbol, int bound, void (*kernel)(float *, float *)) {
+static void sweep(CUmodule reference, const char *name, const char *symbol, int bound,
+                  void (*kernel)(float *, float *)) {
     const unsigned batch = 1u << 28;
     CUfunction compare;
     float *results, input;
@@ -186,7 +195,8 @@ int main(int argc, char **argv) {
     using namespace wide;
     if (argc == 3) {
         CUmodule reference;
-        if (cudaFree(nullptr) || cuModuleLoad(&reference, argv[2])) return fprintf(stderr, "cannot load %s\n", argv[2]), 1;
+        if (cudaFree(nullptr) || cuModuleLoad(&reference, argv[2]))
+            return fprintf(stderr, "cannot load %s\n", argv[2]), 1;
 #define SWEEP(name, bound, ...) sweep(reference, #name, "compare_" #name, bound, run_##name);
         UNARY(SWEEP)
         return has_failed;

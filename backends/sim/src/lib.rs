@@ -21,6 +21,7 @@ mod texture;
 pub use device::{Device, KernelId, KernelInfo, ModuleId, Outcome, Settings, Shape, VariableInfo};
 pub use memory::{AddressSpace, MemoryKind};
 pub use profile::{KernelProfile, LineProfile};
+pub use random::Random;
 pub use report::{Failure, Finding, Kind};
 pub use texture::{AddressMode, TexelFormat, Texture};
 

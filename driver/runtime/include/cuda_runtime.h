@@ -119,7 +119,8 @@ cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *least_grid, int 
     *least_grid = *block = 0;
     for (int threads = block_limit; threads > 0; threads = (threads - 1) / 32 * 32) {
         int blocks = 0;
-        cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_for(threads));
+        cudaError_t error =
+            cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_for(threads));
         if (error) return error;
         if (blocks * threads > most_threads) {
             most_threads = blocks * threads;

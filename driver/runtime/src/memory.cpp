@@ -165,7 +165,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
     switch (kind) {
     case cudaMemcpyHostToDevice: return record(driver().cuMemcpyHtoDAsync(address_of(to), from, bytes, s));
     case cudaMemcpyDeviceToHost: return record(driver().cuMemcpyDtoHAsync(to, address_of(from), bytes, s));
-    case cudaMemcpyDeviceToDevice: return record(driver().cuMemcpyDtoDAsync(address_of(to), address_of(from), bytes, s));
+    case cudaMemcpyDeviceToDevice:
+        return record(driver().cuMemcpyDtoDAsync(address_of(to), address_of(from), bytes, s));
     default: return record(driver().cuMemcpyAsync(address_of(to), address_of(from), bytes, s));
     }
 }

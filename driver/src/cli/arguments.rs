@@ -13,6 +13,8 @@ const OTHER_COMMANDS: &str = "\
 Other commands, each with its own --help:
   warpc run FILE.cu [-- ARGS]    Build a program and run it, on a GPU or on the simulator
   warpc test FILE|DIR...         Run the launches that test files state, and compare their results
+  warpc tune FILE.cu             Time a launch under several settings, and save the fastest
+  warpc completions SHELL        Print a script that completes these options
   warpc opt FILE.ir --passes=..  Run chosen passes
   warpc asm FILE.sass            Assemble a cubin
   warpc disasm FILE.cubin        Print a cubin as text
@@ -146,6 +148,9 @@ pub struct Common {
     /// The most registers that a thread may use
     #[arg(long, value_name = "N")]
     maxrregcount: Option<u32>,
+    /// Make machine code with the settings that `warpc tune` saved
+    #[arg(long, value_name = "FILE")]
+    pub tuning: Option<PathBuf>,
     /// Keep source positions in PTX and machine code
     #[arg(long, alias = "generate-line-info")]
     lineinfo: bool,

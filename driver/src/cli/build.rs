@@ -45,7 +45,7 @@ pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
     for input in &arguments.inputs {
         let output = arguments.output.clone().unwrap_or_else(|| product.default_path(input));
         refuse_to_overwrite(&output, &arguments.inputs)?;
-        let mut dependencies = BTreeSet::from([input.clone()]);
+        let mut dependencies = BTreeSet::from_iter(arguments.common.tuning.iter().chain([input]).cloned());
         let bytes = make(session, &arguments.common, input, product, &mut dependencies)?;
         files::write(&output, &bytes)?;
         write_dependencies(&arguments, &output, &dependencies)?;

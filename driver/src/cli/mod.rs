@@ -3,13 +3,15 @@
 mod arguments;
 mod assembler;
 mod build;
+mod completions;
 mod explain;
 mod opt;
-mod reduce;
 mod profile;
+mod reduce;
 mod run;
 mod simulate;
 mod test;
+mod tune;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
@@ -20,6 +22,7 @@ use clap::Parser;
 use self::arguments::{Common, DiagnosticFormat};
 use crate::Diagnostic;
 use crate::compile::{Failure, Session, Staged, fail, on_big_stack};
+use crate::tune::Settings;
 
 /// Does what the process's arguments say.
 pub fn main() -> ExitCode {
@@ -47,6 +50,8 @@ impl Console {
         match words.first().and_then(|first| first.to_str()) {
             Some("run") => return run::run(self, parse("warpc run", rest)),
             Some("test") => return test::run(self, parse("warpc test", rest)),
+            Some("tune") => return tune::run(self, parse("warpc tune", rest)),
+            Some("completions") => completions::run(parse("warpc completions", rest))?,
             Some("simulate") => simulate::run(self, parse("warpc simulate", rest))?,
             Some("explain") => explain::run(self, parse("warpc explain", rest))?,
             Some("reduce") => reduce::run(self, parse("warpc reduce", rest))?,
@@ -62,6 +67,11 @@ impl Console {
         self.format = common.diagnostics_format;
         self.hides_warnings = common.disable_warnings;
         self.session.options = common.options().or_else(fail)?;
+        if let Some(path) = &common.tuning {
+            let settings = Settings::parse(&self.session.files.read_text(path)?);
+            let refuse = |problem| fail(format!("`{}` holds no settings from `warpc tune`: {problem}", path.display()));
+            self.session.options.tuning = Some(settings.or_else(refuse)?);
+        }
         Ok(())
     }
 

@@ -32,7 +32,8 @@ pub fn render(profiles: &[KernelProfile], files: &Files) -> String {
             let instructions = counts.instructions;
             let _ = writeln!(
                 text,
-                "{place:width$}  {instructions:12}  {utilisation:>16}  {sectors:>15}  {conflicts:>14}  {source:.SOURCE_WIDTH$}"
+                "{place:width$}  {instructions:12}  {utilisation:>16}  {sectors:>15}  {conflicts:>14}  \
+                 {source:.SOURCE_WIDTH$}"
             );
         }
         text.push('\n');

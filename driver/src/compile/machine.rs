@@ -38,8 +38,7 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
         keep_mir: form == Form::Mir,
         ..warpc_sass::Options::default()
     };
-    options.tuning.registers = std::env::var("WARPC_REGS").ok().and_then(|text| text.parse().ok());
-    options.tuning.constant_operands = std::env::var("WARPC_CONST").is_ok();
+    options.tuning.registers = session.options.tuning.and_then(|settings| settings.registers);
     warpc_ptx::expand_for_target(&mut module, options.architecture as u16);
     warpc_sass::legalize(&mut module);
     super::optimize::clean_up(session, &mut module)?;

@@ -109,7 +109,11 @@ impl Session {
     }
 
     pub fn write_machine_code(&mut self, lowered: Module, form: machine::Form) -> Staged<machine::Compiled> {
-        let module = self.optimize(lowered, optimize::Goal::Machine)?;
+        let level = self.options.opt_level;
+        self.options.opt_level = self.options.tuning.map_or(level, |settings| settings.opt_level);
+        let module = self.optimize(lowered, optimize::Goal::Machine);
+        self.options.opt_level = level;
+        let module = module?;
         guard("the machine back end", None, || machine::compile(self, module, form))
     }
 }

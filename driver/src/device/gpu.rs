@@ -45,6 +45,8 @@ pub struct Gpu {
     context: Handle,
     /// Ten times the compute capability.
     arch: u32,
+    /// Recorded before and after each launch.
+    events: [Handle; 2],
 }
 
 impl Gpu {
@@ -56,7 +58,10 @@ impl Gpu {
         call!(cuDeviceGetAttribute(&mut major => *mut u32, MAJOR => c_int, 0 => c_int))?;
         call!(cuDeviceGetAttribute(&mut minor => *mut u32, MINOR => c_int, 0 => c_int))?;
         call!(cuDevicePrimaryCtxRetain(&mut context => *mut Handle, 0 => c_int))?;
-        Ok(Gpu { context, arch: 10 * major + minor })
+        let mut gpu = Gpu { context, arch: 10 * major + minor, events: [0; 2] };
+        gpu.enter()?;
+        gpu.events.iter_mut().try_for_each(|event| call!(cuEventCreate(event => *mut Handle, 0 => u32)))?;
+        Ok(gpu)
     }
 
     fn enter(&self) -> Result<(), Error> {
@@ -66,6 +71,7 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
+        let _ = self.events.iter().try_for_each(|&event| call!(cuEventDestroy_v2(event => Handle)));
         let _ = call!(cuDevicePrimaryCtxRelease_v2(0 => c_int));
     }
 }
@@ -104,11 +110,19 @@ impl Backend for Gpu {
         call!(cuMemcpyDtoH_v2(bytes.as_mut_ptr() => *mut u8, address => u64, bytes.len() => usize))
     }
 
+    fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<(), Error> {
+        call!(cuMemcpyDtoD_v2(to => u64, from => u64, bytes => usize))
+    }
+
     fn free(&mut self, address: u64) {
         let _ = call!(cuMemFree_v2(address => u64));
     }
 
     fn launch(&mut self, module: u64, symbol: &str, shape: Launch, values: &[Vec<u8>]) -> Result<Report, Error> {
+        self.time(module, symbol, shape, values).map(|_| Report::default())
+    }
+
+    fn time(&mut self, module: u64, symbol: &str, shape: Launch, values: &[Vec<u8>]) -> Result<f32, Error> {
         const MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
         let (mut kernel, symbol) = (0, CString::new(symbol).unwrap_or_default());
         self.enter()?;
@@ -116,11 +130,15 @@ impl Backend for Gpu {
         call!(cuFuncSetAttribute(kernel => Handle, MAX_DYNAMIC_SHARED_BYTES => c_int, shape.shared_bytes => u32))?;
         let pointers: Vec<*const u8> = values.iter().map(|value| value.as_ptr()).collect();
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = shape;
+        let ([start, end], mut milliseconds) = (self.events, 0.0);
+        call!(cuEventRecord(start => Handle, 0 => Handle))?;
         call!(cuLaunchKernel(
             kernel => Handle, gx => u32, gy => u32, gz => u32, bx => u32, by => u32, bz => u32, shared_bytes => u32,
             0 => Handle, pointers.as_ptr() => *const *const u8, null_mut() => *mut c_void
         ))?;
+        call!(cuEventRecord(end => Handle, 0 => Handle))?;
         call!(cuCtxSynchronize())?;
-        Ok(Report::default())
+        call!(cuEventElapsedTime(&mut milliseconds => *mut f32, start => Handle, end => Handle))?;
+        Ok(milliseconds)
     }
 }

@@ -58,7 +58,7 @@ impl Launch {
         Launch { shared_bytes, ..self }
     }
 
-    fn check(&self, kernel: &Function) -> Result<(), String> {
+    pub(crate) fn check(&self, kernel: &Function) -> Result<(), String> {
         let fits =
             |size: [u32; 3], most: [u32; 3]| size.iter().zip(most).all(|(length, most)| (1..=most).contains(length));
         let most_threads = kernel.bounds.max_threads.unwrap_or(u32::MAX).min(1024);
@@ -122,14 +122,21 @@ pub struct Report {
 }
 
 /// What a GPU and the simulator both do. Modules and allocations are known by a number.
-trait Backend: Send {
+pub(crate) trait Backend: Send {
     fn name(&self) -> String;
     fn load(&mut self, program: &Program) -> Result<u64, Error>;
     fn unload(&mut self, module: u64);
     fn upload(&mut self, bytes: &[u8], counts_as_written: bool) -> Result<u64, Error>;
     fn download(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), Error>;
+    fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<(), Error>;
     fn free(&mut self, address: u64);
     fn launch(&mut self, module: u64, symbol: &str, shape: Launch, values: &[Vec<u8>]) -> Result<Report, Error>;
+
+    /// Launches, and gives the milliseconds that the kernel took.
+    fn time(&mut self, module: u64, symbol: &str, shape: Launch, values: &[Vec<u8>]) -> Result<f32, Error> {
+        let start = std::time::Instant::now();
+        self.launch(module, symbol, shape, values).map(|_| 1000.0 * start.elapsed().as_secs_f32())
+    }
 }
 
 /// A GPU or a simulator. Clones share it, and any thread may use it; launches take turns.
@@ -164,7 +171,7 @@ impl Device {
         Ok(Module { device: self.clone(), id: self.backend().load(program)?, kernels })
     }
 
-    fn backend(&self) -> MutexGuard<'_, dyn Backend + 'static> {
+    pub(crate) fn backend(&self) -> MutexGuard<'_, dyn Backend + 'static> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -172,7 +179,7 @@ impl Device {
 /// A program on a device. Its `__device__` variables keep their values from one launch to the next.
 pub struct Module {
     device: Device,
-    id: u64,
+    pub(crate) id: u64,
     kernels: Vec<Function>,
 }
 

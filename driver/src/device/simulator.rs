@@ -60,6 +60,12 @@ impl Backend for Simulator {
         Ok(())
     }
 
+    fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<(), Error> {
+        let contents = self.device.bytes(from, bytes as u64).unwrap_or_default().to_vec();
+        self.device.write(to, &contents);
+        Ok(())
+    }
+
     fn free(&mut self, address: u64) {
         self.device.free(address);
     }

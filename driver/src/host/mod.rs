@@ -95,7 +95,8 @@ impl Host {
     fn compiler(&self, session: &Session, language: &str) -> Command {
         let mut command = self.toolchain.command();
         if self.purpose == Purpose::FindTemplates {
-            command.arg("-w");
+            // nvcc does not compile host code for PTX, so nothing that g++ merely frowns on may stop this.
+            command.args(["-w", "-fpermissive"]);
         } else {
             command.arg(format!("-O{}", session.options.opt_level));
         }
@@ -198,7 +199,7 @@ impl Host {
         let mut records = Records::default();
         let image = if session.options.relocatable {
             let suffix = fingerprint((path, &assembly, ir_text(&lowered.module)));
-            registry::make_private_names_unique(&mut lowered.module, &format!("${suffix}"));
+            host_code.make_private_names_unique(&mut lowered.module, &format!("${suffix}"));
             records.bytes_in(&format!("{RELOCATABLE_SECTION},\"\""), ir_text(&lowered.module).as_bytes());
             LINKED_IMAGE
         } else {

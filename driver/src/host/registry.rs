@@ -127,18 +127,19 @@ impl<'a> HostCode<'a> {
         };
         self.labels.iter().filter_map(pair).collect()
     }
-}
 
-/// Gives a relocatable module's own symbols names that no other file uses, so that linking keeps them as they are.
-pub fn make_private_names_unique(module: &mut Module, suffix: &str) {
-    for kernel in module.functions.values_mut().filter(|function| function.is_kernel) {
-        if kernel.linkage == Linkage::Internal || has_internal_name(&kernel.name) {
-            kernel.name += suffix;
-        }
-    }
-    for global in module.globals.values_mut().filter(|global| global.defined) {
-        if global.linkage == Linkage::Internal || has_internal_name(&global.name) {
-            global.name += suffix;
+    /// Gives a relocatable module's static kernels and variables names that no other file uses. The host's labels
+    /// tell which those are, since on the device they all have to be visible to the runtime.
+    pub fn make_private_names_unique(&self, module: &mut Module, suffix: &str) {
+        let labels = self.labels.iter().filter(|label| has_internal_name(label));
+        let private: FxHashSet<String> =
+            labels.map(|label| symbols::declaration(label).replace(SHADOW_SUFFIX, "")).collect();
+        let kernels = module.functions.values_mut().filter(|it| it.is_kernel).map(|it| (&mut it.name, it.linkage));
+        let variables = module.globals.values_mut().filter(|it| it.defined).map(|it| (&mut it.name, it.linkage));
+        for (name, linkage) in kernels.chain(variables) {
+            if linkage == Linkage::Internal || private.contains(&symbols::declaration(name)) {
+                *name += suffix;
+            }
         }
     }
 }

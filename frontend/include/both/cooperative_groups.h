@@ -129,7 +129,9 @@ class coalesced_group : public thread_group {
     }
     __device__ __forceinline__ int any(int predicate) const { return __any_sync(__mask, predicate); }
     __device__ __forceinline__ int all(int predicate) const { return __all_sync(__mask, predicate); }
-    __device__ __forceinline__ unsigned ballot(int predicate) const { return __by_rank(__ballot_sync(__mask, predicate)); }
+    __device__ __forceinline__ unsigned ballot(int predicate) const {
+        return __by_rank(__ballot_sync(__mask, predicate));
+    }
     template <class T> __device__ __forceinline__ unsigned match_any(T value) const {
         return __by_rank(__match_any_sync(__mask, value));
     }
@@ -147,7 +149,8 @@ class coalesced_group : public thread_group {
 template <unsigned Size, class Parent = void> class thread_block_tile;
 
 template <unsigned Size> class thread_block_tile<Size, void> : public coalesced_group {
-    static_assert(Size > 0 && Size <= 32 && (Size & (Size - 1)) == 0, "warpc has tiles of 1, 2, 4, 8, 16 or 32 threads");
+    static_assert(Size > 0 && Size <= 32 && (Size & (Size - 1)) == 0,
+                  "warpc has tiles of 1, 2, 4, 8, 16 or 32 threads");
 
   public:
     static __host__ __device__ constexpr unsigned num_threads() { return Size; }
@@ -166,12 +169,16 @@ template <unsigned Size> class thread_block_tile<Size, void> : public coalesced_
     template <class T> __device__ __forceinline__ T shfl_xor(T value, unsigned bits) const {
         return shfl(value, thread_rank() ^ bits);
     }
-    __device__ __forceinline__ unsigned ballot(int predicate) const { return __by_rank(__ballot_sync(__mask, predicate)); }
+    __device__ __forceinline__ unsigned ballot(int predicate) const {
+        return __by_rank(__ballot_sync(__mask, predicate));
+    }
     template <class T> __device__ __forceinline__ unsigned match_any(T value) const {
         return __by_rank(__match_any_sync(__mask, value));
     }
 
-    static __device__ __forceinline__ unsigned __by_rank(unsigned lanes) { return lanes >> details::lane() / Size * Size; }
+    static __device__ __forceinline__ unsigned __by_rank(unsigned lanes) {
+        return lanes >> details::lane() / Size * Size;
+    }
 };
 
 template <unsigned Size, class Parent> class thread_block_tile : public thread_block_tile<Size, void> {};
@@ -191,7 +198,8 @@ __device__ __forceinline__ grid_group this_grid() {
 }
 
 namespace details {
-template <class Group> __device__ __forceinline__ Group of_lanes(unsigned mask, unsigned meta_rank, unsigned meta_size) {
+template <class Group>
+__device__ __forceinline__ Group of_lanes(unsigned mask, unsigned meta_rank, unsigned meta_size) {
     Group group;
     group.__extent = Extent::lanes;
     group.__mask = mask;
@@ -222,7 +230,8 @@ __device__ inline coalesced_group tiled_partition(const thread_group &parent, un
     return details::of_lanes<coalesced_group>(mask, rank / size, count);
 }
 
-template <class Label> __device__ __forceinline__ coalesced_group labeled_partition(const coalesced_group &parent, Label label) {
+template <class Label>
+__device__ __forceinline__ coalesced_group labeled_partition(const coalesced_group &parent, Label label) {
     unsigned mask = __match_any_sync(parent.__mask, label), first = __ffs(mask) - 1;
     unsigned leaders = __ballot_sync(parent.__mask, details::lane() == first);
     return details::of_lanes<coalesced_group>(mask, __popc(leaders & ((1u << first) - 1)), __popc(leaders));
@@ -238,7 +247,9 @@ template <class Group> __device__ __forceinline__ void synchronize(const Group &
 template <class Group> __device__ __forceinline__ unsigned long long thread_rank(const Group &group) {
     return group.thread_rank();
 }
-template <class Group> __device__ __forceinline__ unsigned long long group_size(const Group &group) { return group.size(); }
+template <class Group> __device__ __forceinline__ unsigned long long group_size(const Group &group) {
+    return group.size();
+}
 
 template <class Group, class Function, class... Arguments>
 __device__ __forceinline__ void invoke_one(const Group &group, Function function, Arguments... arguments) {
@@ -287,14 +298,17 @@ template <class Group, class T> __device__ __forceinline__ T exclusive_scan(cons
 namespace details {
 template <class T, class Operation>
 __device__ __forceinline__ T reduce(const coalesced_group &group, T value, Operation operation, unsigned tile_size) {
-    if (tile_size == 0) return group.shfl(cooperative_groups::inclusive_scan(group, value, operation), group.size() - 1);
+    if (tile_size == 0)
+        return group.shfl(cooperative_groups::inclusive_scan(group, value, operation), group.size() - 1);
 #pragma unroll
     for (unsigned distance = tile_size / 2; distance > 0; distance /= 2) {
         value = operation(value, from_lane(group.__mask, value, lane() ^ distance, 32));
     }
     return value;
 }
-template <unsigned Size> __device__ __forceinline__ unsigned tile_size(const thread_block_tile<Size, void> *) { return Size; }
+template <unsigned Size> __device__ __forceinline__ unsigned tile_size(const thread_block_tile<Size, void> *) {
+    return Size;
+}
 __device__ __forceinline__ unsigned tile_size(const void *) { return 0; }
 }
 
@@ -322,7 +336,8 @@ __device__ __forceinline__ void memcpy_async(const Group &group, T *to, const T 
     unsigned long long whole = bytes / sizeof(T);
     for (unsigned long long index = group.thread_rank(); index < whole; index += group.size()) to[index] = from[index];
     if (group.thread_rank() != 0) return;
-    for (unsigned long long byte = whole * sizeof(T); byte < bytes; byte++) ((char *)to)[byte] = ((const char *)from)[byte];
+    for (unsigned long long byte = whole * sizeof(T); byte < bytes; byte++)
+        ((char *)to)[byte] = ((const char *)from)[byte];
 }
 
 template <class Group, class T>
@@ -332,6 +347,7 @@ __device__ __forceinline__ void memcpy_async(const Group &group, T *to, unsigned
 }
 
 template <class Group> __device__ __forceinline__ void wait(const Group &group) { group.sync(); }
-template <unsigned Pending, class Group> __device__ __forceinline__ void wait_prior(const Group &group) { group.sync(); }
-
+template <unsigned Pending, class Group> __device__ __forceinline__ void wait_prior(const Group &group) {
+    group.sync();
+}
 }

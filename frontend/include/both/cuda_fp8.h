@@ -16,7 +16,8 @@ enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 };
 // What overflows without saturation is infinite in E5M2, and NaN in E4M3, which has no infinity.
 __host__ __device__ inline __nv_fp8_storage_t __nv_cvt_double_to_fp8(double x, WARPC_HOW) {
     bool is_e4m3 = format == __NV_E4M3;
-    unsigned largest = is_e4m3 ? 0x7e : 0x7b, sign = unsigned(__warpc_narrow::bit_cast<unsigned long long>(x) >> 63) << 7;
+    unsigned largest = is_e4m3 ? 0x7e : 0x7b, sign = unsigned(__warpc_narrow::bit_cast<unsigned long long>(x) >> 63)
+                                                     << 7;
     unsigned long long size = __warpc_narrow::round_magnitude(x, is_e4m3 ? 3 : 2, is_e4m3 ? 7 : 15, __warpc_narrow::rn);
     if (x != x) return 0x7f;
     return __nv_fp8_storage_t(sign | (size <= largest ? unsigned(size) : largest + (saturation == __NV_NOSAT)));

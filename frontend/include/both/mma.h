@@ -91,12 +91,14 @@ template <class Word> struct __registers {
     __WMMA_INPUT_LAYOUT(b, M, N, K, T, E, ptx, b_count, letter, col)
 
 #define __WMMA_ACCUMULATOR(M, N, K, E, ptx, count, letter)                                                             \
-    template <> class fragment<accumulator, M, N, K, E, void>                                                          \
+    template <>                                                                                                        \
+    class fragment<accumulator, M, N, K, E, void>                                                                      \
         : public __elements<E, count * sizeof(__WMMA_WORD_##letter) / sizeof(E)> {};                                   \
     __device__ __forceinline__ void load_matrix_sync(fragment<accumulator, M, N, K, E> &to, const E *from,             \
                                                      unsigned stride, layout_t layout) {                               \
         __registers<__WMMA_WORD_##letter> loaded = {};                                                                 \
-        if (layout == mem_row_major) __WMMA_LOAD("wmma.load.c.sync.aligned.row" __WMMA_SHAPE(M, N, K) ptx, count, letter); \
+        if (layout == mem_row_major)                                                                                   \
+            __WMMA_LOAD("wmma.load.c.sync.aligned.row" __WMMA_SHAPE(M, N, K) ptx, count, letter);                      \
         else __WMMA_LOAD("wmma.load.c.sync.aligned.col" __WMMA_SHAPE(M, N, K) ptx, count, letter);                     \
         memcpy(to.x, loaded.r, sizeof to.x);                                                                           \
     }                                                                                                                  \

@@ -6,13 +6,13 @@ use libtest_mimic::Trial;
 use tempfile::TempDir;
 use warpc::{Argument, Device, Launch, Options, SimulatorOptions, Source};
 
-use crate::support::{Outcome, stdout_of, warpc};
+use crate::support::{Outcome, in_suite, needing, stdout_of, warpc};
 
 pub fn trials() -> Vec<Trial> {
     macro_rules! trials {
         ($($test:ident),* $(,)?) => { vec![$(Trial::test(concat!("programs::", stringify!($test)), $test)),*] };
     }
-    trials![
+    let mut trials = trials![
         links_objects_with_host_code,
         links_device_code_across_files,
         host_errors_keep_their_line,
@@ -24,7 +24,14 @@ pub fn trials() -> Vec<Trial> {
         writes_rules_for_make,
         library_launches_from_slices,
         library_gives_diagnostics_as_data,
-    ]
+        tunes_a_launch,
+        completes_options,
+        stops_at_a_hazard_in_machine_code,
+    ];
+    trials.extend(needing("make", trials![make_example]));
+    trials.extend(needing("cmake", trials![cmake_example]));
+    trials.extend(needing("ccache", trials![second_build_comes_from_ccache]));
+    trials
 }
 
 struct Project(TempDir);
@@ -220,5 +227,84 @@ fn library_gives_diagnostics_as_data() -> Outcome {
     let error = module.launch("k", Launch::new(1, 2), &mut [Argument::output(&mut [0])]).unwrap_err();
     assert_eq!(error.diagnostics[0].kind.as_deref(), Some("race"));
     assert!(error.to_string().contains("*p = 1;"));
+    Ok(())
+}
+
+fn tunes_a_launch() -> Outcome {
+    let source = "__global__ void k(const float *x, float *y, int n) {\n\
+                  for (int i = 0; i < 16; i++) y[threadIdx.x] += x[i * n + threadIdx.x]; }";
+    let launch = "grid = [1]\nblock = [32]\nargs = [\n{ name = 'x', type = 'f32', count = 512, init = 'uniform' },\n\
+                  { name = 'y', type = 'f32', count = 32, output = true },\n{ name = 'n', type = 'i32', value = 32 }]";
+    let slow = r#"{"format": 1, "opt_level": 1, "registers": 32}"#;
+    let project = Project::new(&[
+        ("k.cu", source),
+        ("k.toml", launch),
+        ("slow.json", slow),
+        ("new.json", &slow.replace(": 1, \"o", ": 9, \"o")),
+    ])?;
+    let table = project.warpc("tune k.cu --simulate --rounds 1")?;
+    assert!(table.lines().count() > 2 && table.contains("saved") && !table.contains("differ"), "{table}");
+    project.warpc("k.cu -cubin --tuning k.tuning.json")?;
+    assert_ne!(project.warpc("k.cu --emit=sass")?, project.warpc("k.cu --emit=sass --tuning slow.json")?);
+    assert!(project.refusal("k.cu -cubin --tuning new.json")?.contains("format is 9"));
+    Ok(())
+}
+
+fn completes_options() -> Outcome {
+    let script = stdout_of(warpc().args(["completions", "bash"]))?;
+    assert!(script.contains("--maxrregcount") && script.contains("--check"));
+    Ok(())
+}
+
+fn stops_at_a_hazard_in_machine_code() -> Outcome {
+    let main = "#include <cuda.h>\nint main(int, char **v) { CUmodule m; CUfunction f; int *p; cudaMallocManaged(&p, 4); *p = 2;\n\
+                void *a[] = {&p}; cuModuleLoad(&m, v[1]); cuModuleGetFunction(&f, m, \"k\");\n\
+                cuLaunchKernel(f, 1, 1, 1, 1, 1, 1, 0, 0, a, 0); cuCtxSynchronize(); printf(\"%d\", *p); }";
+    let project = Project::new(&[("main.cu", main), ("k.cu", "extern \"C\" __global__ void k(int *p) { *p *= 21; }")])?;
+    project.warpc("k.cu -cubin")?;
+    assert_eq!(project.warpc("run main.cu -- k.cubin")?, "42");
+
+    let path = project.0.path().join("k.cubin");
+    let mut cubin = warpc_sass_isa::cubin::Cubin::read(&std::fs::read(&path)?)?;
+    const WAIT_MASK: u128 = 0x3f << 116;
+    cubin.kernels[0].code.iter_mut().for_each(|word| *word &= !WAIT_MASK);
+    std::fs::write(&path, cubin.write()?)?;
+    let report = project.refusal("run main.cu -- k.cubin")?;
+    assert!(report.contains("error[hazard]") && report.contains("does not wait for a scoreboard"), "{report}");
+    Ok(())
+}
+
+/// A copy of the example project, and a way to run tools in it with our command as `warpc`.
+fn example_project() -> Outcome<impl Fn(&str) -> Outcome<String>> {
+    let folder = tempfile::tempdir()?;
+    for entry in in_suite("../examples/project").read_dir()?.flatten().filter(|entry| entry.path().is_file()) {
+        std::fs::copy(entry.path(), folder.path().join(entry.file_name()))?;
+    }
+    std::os::unix::fs::symlink(warpc().get_program(), folder.path().join("warpc"))?;
+    Ok(move |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("export PATH=$PWD:$PATH CCACHE_DIR=$PWD/cache WARPC_DEVICE=sim; {script}")]);
+        stdout_of(shell.current_dir(folder.path()).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")))
+    })
+}
+
+fn make_example() -> Outcome {
+    let run = example_project()?;
+    assert_eq!(run("make -s clean && make -s && ./squares")?, "332833500\n");
+    assert!(run("make -n -W squares.h")?.contains("squares.cu"));
+    Ok(())
+}
+
+fn cmake_example() -> Outcome {
+    assert_eq!(example_project()?("cmake -B build >&2 && cmake --build build >&2 && build/squares")?, "332833500\n");
+    Ok(())
+}
+
+fn second_build_comes_from_ccache() -> Outcome {
+    let run = example_project()?;
+    let build = "make -s clean && make -s CCACHE=ccache && ./squares && ccache --print-stats | grep direct_cache_hit";
+    assert_eq!(run(build)?, "332833500\ndirect_cache_hit\t0\n");
+    assert_eq!(run(build)?, "332833500\ndirect_cache_hit\t1\n");
+    assert_eq!(run(&format!("echo '// changed' >> squares.h && {build}"))?, "332833500\ndirect_cache_hit\t1\n");
     Ok(())
 }

@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn behaves_as_an_array_of_maxima() {
         let mut random = Random::new(7);
-        let spread = |key: usize| (key as u64 / 8) << 11 | key as u64 % 8;
+        let spread = |key: usize| key as u64 / 8 * 2048 + key as u64 % 8;
         let mut clocks = vec![(Clock::default(), [0; 64]); 6];
         for _ in 0..2000 {
             let (from, key, time) = (clocks[random.index(6)].clone(), random.index(64), random.below(500) as u32);

@@ -15,9 +15,9 @@
 // These are templates of two types, so that `std::min` and a program's own `min` are better matches.
 namespace __warpc {
 template <class A, class B>
-using Common = typename std::enable_if<
-    (std::is_arithmetic<A>::value || std::is_enum<A>::value) && (std::is_arithmetic<B>::value || std::is_enum<B>::value),
-    decltype(+A() + +B())>::type;
+using Common = typename std::enable_if<(std::is_arithmetic<A>::value || std::is_enum<A>::value) &&
+                                           (std::is_arithmetic<B>::value || std::is_enum<B>::value),
+                                       decltype(+A() + +B())>::type;
 }
 template <class A, class B> constexpr __warpc::Common<A, B> min(A a, B b) {
     typedef __warpc::Common<A, B> T;

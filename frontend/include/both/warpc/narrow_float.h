@@ -31,7 +31,8 @@ __host__ __device__ inline unsigned long long round_magnitude(double x, int frac
     int exponent = int(bits >> 52 & 2047) - 1023 + bias, dropped = 52 - fraction_bits;
     if (bits >> 52 & 2047) significand |= 1ull << 52;
     if (exponent < 1) dropped = dropped + 1 - exponent < 60 ? dropped + 1 - exponent : 60;
-    unsigned long long kept = significand >> dropped, rest = significand - (kept << dropped), half = 1ull << (dropped - 1);
+    unsigned long long kept = significand >> dropped, rest = significand - (kept << dropped),
+                       half = 1ull << (dropped - 1);
     bool goes_up = mode == rn ? rest + (kept & 1) > half : rest != 0 && mode == (bits >> 63 ? rd : ru);
     return ((unsigned long long)(exponent < 1 ? 0 : exponent - 1) << fraction_bits) + kept + goes_up;
 }
@@ -47,8 +48,10 @@ __host__ __device__ inline unsigned short encode(double x, int fraction_bits, Ro
 
 #ifndef __CUDA_ARCH__
 inline float decode(unsigned short bits, int fraction_bits) {
-    int top = 0x7fff >> fraction_bits, exponent = bits >> fraction_bits & top, fraction = bits & ((1 << fraction_bits) - 1);
-    float size = ldexpf(float(fraction | (exponent > 0) << fraction_bits), exponent + !exponent - top / 2 - fraction_bits);
+    int top = 0x7fff >> fraction_bits, exponent = bits >> fraction_bits & top,
+        fraction = bits & ((1 << fraction_bits) - 1);
+    float size =
+        ldexpf(float(fraction | (exponent > 0) << fraction_bits), exponent + !exponent - top / 2 - fraction_bits);
     if (exponent == top) size = fraction ? NAN : INFINITY;
     return bits >> 15 ? -size : size;
 }
@@ -384,7 +387,9 @@ inline double extreme(double a, double b, bool wants_greater) {
     __device__ __forceinline__ T atomicAdd(T *address, T value) {                                                      \
         Bits old;                                                                                                      \
         asm volatile("atom.add.noftz." ptx " %0, [%1], %2;"                                                            \
-                     : __WARPC_TEXT(=letter)(old) : "l"(address), #letter(__warpc_narrow::bit_cast<Bits>(value)) : "memory"); \
+                     : __WARPC_TEXT(= letter)(old)                                                                     \
+                     : "l"(address), #letter(__warpc_narrow::bit_cast<Bits>(value))                                    \
+                     : "memory");                                                                                      \
         return __warpc_narrow::bit_cast<T>(old);                                                                       \
     }
 

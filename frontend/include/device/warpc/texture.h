@@ -36,10 +36,12 @@ WARPC_VECTORS(float)
 
 #define WARPC_LIST(...) __VA_ARGS__
 #define WARPC_FETCH(name, instruction, coordinates, parameters, operands)                                              \
-    template <class T> __device__ __forceinline__ void name(T *to, unsigned long long texture, WARPC_LIST parameters) { \
+    template <class T>                                                                                                 \
+    __device__ __forceinline__ void name(T *to, unsigned long long texture, WARPC_LIST parameters) {                   \
         __warpc_texture::Channels got;                                                                                 \
         asm volatile(instruction " {%0, %1, %2, %3}, [%4, " coordinates "];"                                           \
-                     : "=r"(got.x), "=r"(got.y), "=r"(got.z), "=r"(got.w) : "l"(texture), WARPC_LIST operands);        \
+                     : "=r"(got.x), "=r"(got.y), "=r"(got.z), "=r"(got.w)                                              \
+                     : "l"(texture), WARPC_LIST operands);                                                             \
         __warpc_texture::unpack(to, got);                                                                              \
     }
 

@@ -25,7 +25,9 @@ __device__ __forceinline__ double quick_reciprocal(double a) { return 1.0 / a; }
 __device__ __forceinline__ int top_word(float a) { return __float_as_int(a); }
 __device__ __forceinline__ int top_word(double a) { return __double2hiint(a); }
 __device__ __forceinline__ float with_top_word(float, int word) { return __int_as_float(word); }
-__device__ __forceinline__ double with_top_word(double a, int word) { return __hiloint2double(word, __double2loint(a)); }
+__device__ __forceinline__ double with_top_word(double a, int word) {
+    return __hiloint2double(word, __double2loint(a));
+}
 __device__ __forceinline__ int low_word(float a) { return __float_as_int(a); }
 __device__ __forceinline__ int low_word(double a) { return __double2loint(a); }
 

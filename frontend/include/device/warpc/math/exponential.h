@@ -201,7 +201,8 @@ template <class T> __device__ inline T hypot(T a, T b) {
     T large = fmax(fabs(a), fabs(b));
     T factor = large > power_of_two<T>(Format<T>::bias / 2 - 2) ? power_of_two<T>(-Format<T>::bias * 3 / 4) : T(1);
     if (large < power_of_two<T>(-Format<T>::bias / 3)) factor = power_of_two<T>(Format<T>::bias * 3 / 4);
-    T x = times(a, factor), y = times(b, factor), inverse = with_top_word(factor, 2 * top_word(T(1)) - top_word(factor));
+    T x = times(a, factor), y = times(b, factor),
+      inverse = with_top_word(factor, 2 * top_word(T(1)) - top_word(factor));
     return large == infinity<T>() ? large : times(root(madd(x, x, times(y, y))), inverse);
 }
 

@@ -53,7 +53,8 @@ __device__ inline double invert_erf(double y, double q) {
     if (!(q > 0)) return q == 0 ? infinity<double>() : not_a_number<double>();
     if (q > 0.16) {
         // Halley's method, from the first terms of the series. 1 - q is the sum of y and `lost`.
-        double lost = y < 0.5 ? 0 : 1 - y - q, w = half_root_pi * y, x = w * madd(w * w, madd(w * w, 0.4, 1.0 / 3), 1.0);
+        double lost = y < 0.5 ? 0 : 1 - y - q, w = half_root_pi * y,
+               x = w * madd(w * w, madd(w * w, 0.4, 1.0 / 3), 1.0);
         for (int step = 0; step < 3; step++) {
             double miss = madd(erf_polynomial(x * x), x, x - y) - lost;
             double newton = miss * half_root_pi * __warpc_math::exp(x * x);
@@ -205,7 +206,8 @@ __device__ inline double modified_bessel(int order, double x) {
         return order ? 0.5 * x * sum : sum;
     }
     for (int k = 36; k > 0; k--) sum = 1 + sum * ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
-    return x > 1000 ? infinity<double>() : scaled_exp(Pair<double>{x, 0}, -8) * (256 * 0.3989422804014327 * sum / root(x));
+    return x > 1000 ? infinity<double>()
+                    : scaled_exp(Pair<double>{x, 0}, -8) * (256 * 0.3989422804014327 * sum / root(x));
 }
 
 __device__ inline double cyl_bessel_i0(double x) { return modified_bessel(0, fabs(x)); }

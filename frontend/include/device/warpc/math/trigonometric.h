@@ -132,7 +132,9 @@ template <class T> __device__ inline T acos(T x) {
     return 2 * (x > 0 ? part.high + part.low : half_pi<T>().high - (part.high + (part.low - half_pi<T>().low)));
 }
 
-template <class T> __device__ __forceinline__ T atan_within_one(T t) { return madd(t * t * atan_polynomial(t * t), t, t); }
+template <class T> __device__ __forceinline__ T atan_within_one(T t) {
+    return madd(t * t * atan_polynomial(t * t), t, t);
+}
 
 template <class T> __device__ inline T atan(T x) {
     T a = fabs(x), angle = atan_within_one(a > 1 ? quick_reciprocal(a) : a);
@@ -144,7 +146,8 @@ template <class T> __device__ inline T atan2(T y, T x) {
     T ratio = a == b ? T(a == 0 ? 0 : 1) : over(fmin(a, b), fmax(a, b)), angle = atan_within_one(ratio);
     bool is_steep = b > a, is_backwards = top_word(x) < 0;
     T quarters = T(is_steep ? 1 : is_backwards ? 2 : 0);
-    angle = madd(quarters, half_pi<T>().high, madd(quarters, half_pi<T>().low, is_steep != is_backwards ? -angle : angle));
+    angle =
+        madd(quarters, half_pi<T>().high, madd(quarters, half_pi<T>().low, is_steep != is_backwards ? -angle : angle));
     return x != x || y != y ? x + y : copysign(angle, y);
 }
 
