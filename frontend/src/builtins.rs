@@ -72,7 +72,7 @@ impl Included {
 
     /// Most system headers bring in the small ones, and programs come to rely on that.
     pub fn skip(&mut self, name: &str) {
-        ["stdint.h", "float.h", "assert.h"].into_iter().for_each(|header| self.add(header));
+        self.add("warpc/standard.h");
         let name = format!("<{name}>");
         if !self.skipped.contains(&name) {
             self.skipped.push(name);

@@ -106,6 +106,7 @@ fn symbols() {
         static __global__ void internal(int (*)[3]) {}
         template <class T, int N, ns::E V> __global__ void k(ns::A<T, N> *, typename ns::A<T, 2>::In, const T *) {}
         template <bool B, class... T> __global__ void pack(T...) {}
+        template <class T> __device__ T id(T x) { return x; } template <int (*F)(int)> __global__ void with() {}
         namespace ns { __device__ int counter; }";
     let expected = [
         ("ns::plain", "_ZN2ns5plainEPKNS_1SEPS0_6float4PFviE"),
@@ -113,6 +114,7 @@ fn symbols() {
         ("&internal", "_ZL8internalPA3_i"),
         ("k<float, -3, ns::E::Y>", "_Z1kIfLin3ELN2ns1EE1EEvPNS0_1AIT_XT0_EEENS2_IS3_Li2EE2InEPKS3_"),
         ("void pack<true, int, char*>(int, char*)", "_Z4packILb1EJiPcEEvDpT0_"),
+        ("void with<&(int id<int>(int))>()", "_Z4withIXadL_Z2idIiET_S1_EEEvv"),
         ("&ns::counter", "_ZN2ns7counterE"),
     ];
     let options = Options { instantiations: expected.map(|(name, _)| name.into()).into(), ..Options::default() };
@@ -126,6 +128,8 @@ fn host_compiler_is_needed_only_for_launched_templates() {
         |host: &str| succeeded(compile_text(format!("{template} {host}"), &Options::default())).may_launch_templates;
     assert!(!asks("int main() {}"));
     assert!(asks("int main() { k<<<1, 1>>>(1.5); }"));
+    assert!(!asks("int main() { k<char><<<1, 1>>>(1); }"));
+    assert!(asks("typedef int T; int main() { typedef char T; k<T><<<1, 1>>>(1); }"));
 }
 
 #[test]

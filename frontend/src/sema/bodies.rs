@@ -315,7 +315,9 @@ impl<'a> Sema<'a> {
         let is_complete = written.is_some_and(|ty| !matches!(ty.array(), Some((_, None))));
         if let Some(ty) = written.filter(|_| is_complete) {
             self.measure(ty, pos)?;
-            if let Some(class) = ty.innermost().class() && self.is_abstract(class, pos)? {
+            if let Some(class) = ty.innermost().class()
+                && self.is_abstract(class, pos)?
+            {
                 fail!(pos, "`{}` is abstract: it has a pure virtual function", self.class_name(class));
             }
             self.bind(scope, name, pos, Entity::Local(local));

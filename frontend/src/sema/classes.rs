@@ -24,7 +24,8 @@ impl<'a> Sema<'a> {
             members: &[],
             layout: Progress::NotStarted,
             special: None,
-            has_implicit_members: false, restricts_access: false,
+            has_implicit_members: false,
+            restricts_access: false,
             call_operator: None,
             virtual_tables: None,
         })
@@ -123,10 +124,11 @@ impl<'a> Sema<'a> {
             self.bind(scope, name, definition.pos, Entity::Type(self.class_type(id)));
         }
         let (mut members, mut has_friends) = (Vec::new(), false);
-let mut access = if definition.starts_private { Access::Private } else { Access::Public };
+        let mut access = if definition.starts_private { Access::Private } else { Access::Public };
         for entry in outline(definition.body.unwrap_or(&[]), Some(name)) {
             let found = match entry {
-                Entry::Access(now) => { access = now;
+                Entry::Access(now) => {
+                    access = now;
                     continue;
                 }
                 Entry::Declaration(found) => found,
@@ -152,7 +154,8 @@ let mut access = if definition.starts_private { Access::Private } else { Access:
             members.extend((home == scope).then_some(member));
         }
         self.classes[id].members = self.list(&members);
-self.classes[id].restricts_access = !has_friends && members.iter().any(|&member| self.members[member].access != Access::Public);
+        self.classes[id].restricts_access =
+            !has_friends && members.iter().any(|&member| self.members[member].access != Access::Public);
     }
 
     fn check_assertions(&mut self, id: ClassId) -> Result<()> {
@@ -213,11 +216,13 @@ self.classes[id].restricts_access = !has_friends && members.iter().any(|&member|
     pub(super) fn check_access(&self, class: ClassId, name: &'a str, pos: Pos) -> Result<()> {
         let Class { restricts_access: true, scope, .. } = self.classes[class] else { return Ok(()) };
         let declared = self.names.get(&(scope, name)).map_or(&[][..], |binding| &binding.pending);
-        let is_all = |levels: &[Access]| !declared.is_empty() && declared.iter().all(|&member| levels.contains(&self.members[member].access));
+        let is_all = |levels: &[Access]| {
+            !declared.is_empty() && declared.iter().all(|&member| levels.contains(&self.members[member].access))
+        };
         let mut enclosing = self.ancestors(self.context.scope).filter_map(|scope| self.class_of_scope(scope));
         let level = if is_all(&[Access::Private]) && !enclosing.any(|inner| inner == class) {
             "private"
-        } else if is_all(&[Access::Protected]) && !enclosing.any(|inner| self.base_distance(inner, class).is_some() ) {
+        } else if is_all(&[Access::Protected]) && !enclosing.any(|inner| self.base_distance(inner, class).is_some()) {
             "protected"
         } else {
             return Ok(());

@@ -118,8 +118,8 @@ pub struct Class<'a> {
     pub layout: Progress<&'a Layout<'a>>,
     pub special: Option<SpecialMembers>,
     pub has_implicit_members: bool,
-/// Whether it has members that are not public, and no friends.
-pub restricts_access: bool,
+    /// Whether it has members that are not public, and no friends.
+    pub restricts_access: bool,
     /// A closure's `operator()`.
     pub call_operator: Option<FunctionId>,
     pub virtual_tables: Option<&'a [(u64, VariableId)]>,

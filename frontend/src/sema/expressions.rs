@@ -72,6 +72,12 @@ impl<'a> Sema<'a> {
                 self.unevaluated(|sema| sema.expression(operand)).map(|_| self.constant(Type::BOOL, 1, pos))
             }
             Written::Trait(name, arguments) => self.type_trait(name, arguments, pos),
+            Written::Satisfies(constraint) => {
+                self.satisfies(constraint).map(|holds| self.constant(Type::BOOL, holds.into(), pos))
+            }
+            Written::Requires(parameters, requirements) => {
+                self.meets(parameters, requirements).map(|holds| self.constant(Type::BOOL, holds.into(), pos))
+            }
             Written::Expansion(_) => fail!(pos, "a pack cannot be expanded here"),
             Written::Fold { operator, left, right } => self.fold(operator, left, right, pos),
             Written::Lambda(lambda) => self.lambda(lambda, pos),
@@ -280,8 +286,10 @@ impl<'a> Sema<'a> {
             return Ok(self.overload_set(self.list(&functions), Some(object), name));
         }
         self.open_class(class, pos)?;
-if !name.is_qualified() { self.check_access(class, name.last.text, pos)?; }
-match self.find_member(class, name)? {
+        if !name.is_qualified() {
+            self.check_access(class, name.last.text, pos)?;
+        }
+        match self.find_member(class, name)? {
             Entity::Field(owner, field) => self.select_field(object, owner, field, pos),
             Entity::Functions(functions) => Ok(self.overload_set(functions, Some(object), name)),
             other => self.entity_value(other, name),

@@ -163,7 +163,9 @@ impl<'a> Sema<'a> {
             let is_plain =
                 |ty: &ast::TypeExpr<'a>| matches!(ty.kind, TypeExprKind::Fundamental(_) | TypeExprKind::Auto);
             let has_decltype = |parameter: &ast::Parameter<'a>| matches!(parameter.ty.kind, TypeExprKind::Decltype(_));
-            let may_mention_parameters = !is_plain(function.result) || function.parameters.iter().any(has_decltype);
+            let constraint = function.constraint.filter(|_| template.is_empty());
+            let may_mention_parameters =
+                constraint.is_some() || !is_plain(function.result) || function.parameters.iter().any(has_decltype);
             if may_mention_parameters {
                 sema.context.scope = sema.new_scope(ScopeKind::Block, scope);
                 let this = class.map(|class| sema.with_qualifiers(sema.class_type(class), function.this_qualifiers));
@@ -177,6 +179,7 @@ impl<'a> Sema<'a> {
                     sema.bind_parameter(parameter, &parameters[start..]);
                 }
             }
+            constraint.map_or(Ok(()), |constraint| sema.require(constraint))?;
             let result =
                 if has_auto(function.result) { Type::UNRESOLVED } else { sema.resolve_pattern(function.result)? };
             sema.signature_from(function, result, &parameters, declarator.pos)

@@ -122,9 +122,9 @@ impl<'a> Sema<'a> {
             return self.capture_this(by_reference, pos, closure);
         }
         closure.seen.insert(name);
-        let entity = match self.initializer(initializer)?.values() {
-            &[value] if by_reference => self.capture_place(name, value, true, closure)?,
-            &[value] => {
+        let entity = match *self.initializer(initializer)?.values() {
+            [value] if by_reference => self.capture_place(name, value, true, closure)?,
+            [value] => {
                 let ty = self.decayed(value.ty);
                 let value = self.convert(value, ty)?;
                 self.add_capture(name, ty, value, closure)?

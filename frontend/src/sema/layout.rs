@@ -72,8 +72,8 @@ impl<'a> Sema<'a> {
                 (size.saturating_mul(length), align)
             }
             // It computes as a `double`, but takes the room that it has on the host.
-TypeKind::Fundamental(Fundamental::LongDouble) => (16, 16),
-TypeKind::Dependent(_) => return Err(Error::dependent(pos)),
+            TypeKind::Fundamental(Fundamental::LongDouble) => (16, 16),
+            TypeKind::Dependent(_) => return Err(Error::dependent(pos)),
             TypeKind::Array(..)
             | TypeKind::Function(_)
             | TypeKind::Unresolved

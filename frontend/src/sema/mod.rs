@@ -12,6 +12,7 @@ mod build;
 mod calls;
 mod casts;
 mod classes;
+mod constraints;
 mod conversions;
 mod declarations;
 mod deduction;

@@ -179,6 +179,10 @@ impl<'a> Sema<'a> {
             }
             (None, None) => {}
         }
+        let [first, second] = [a, b].map(|candidate| self.constraints_on(candidate.function));
+        if first != second {
+            return Ok(first > second);
+        }
         let classes = [a, b].map(|candidate| self.class_of_scope(self.functions[candidate.function].owner));
         if let [Some(derived), Some(base)] = classes
             && derived != base

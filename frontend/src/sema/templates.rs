@@ -1,6 +1,7 @@
 //! Class, alias and variable templates: their arguments, their specialisations, and pack expansion.
 
 use super::Sema;
+use super::constraints::constraint_count;
 use super::deduction::Deduced;
 use super::entities::*;
 use super::lookup::Wanted;
@@ -356,6 +357,9 @@ impl<'a> Sema<'a> {
             };
             let argument = self.fit_argument(parameter, argument, scope, pos)?;
             self.bind_argument(scope, parameter, argument);
+            if let Some(constraint) = parameter.constraint.filter(|_| !self.scopes[scope].is_pattern) {
+                self.elsewhere(scope, pos, |sema| sema.require(constraint))?;
+            }
             arguments.push(argument);
         }
         Ok((self.list(&arguments), scope))
@@ -481,6 +485,8 @@ impl<'a> Sema<'a> {
                 matches.push((self.templates[id].specializations[index], scope));
             }
         }
+        // Of two that are equally specialised, the more constrained comes first.
+        matches.sort_by_key(|(candidate, _)| std::cmp::Reverse(constraint_count(candidate.definition.parameters)));
         let covers = |general: &Specialization<'a>, special: &Specialization<'a>| {
             let patterns = general.pattern.zip(special.pattern);
             patterns.is_some_and(|(wide, narrow)| {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sema;
 use super::entities::*;
@@ -13,7 +13,7 @@ use crate::syntax::Parser;
 use crate::syntax::ast::{self, DeclarationKind, Specifiers, Tokens};
 use crate::syntax::dump;
 use crate::text::outline::{Entry, Outline, outline};
-use crate::text::token::{self, Lexer, Pos};
+use crate::text::token::{self, Lexer, Pos, Token};
 use crate::tree::ExprKind;
 use crate::types::*;
 
@@ -22,8 +22,8 @@ use crate::types::*;
 pub struct Roots {
     pub functions: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
-/// The main file's other device functions, which are checked even if nothing calls them.
-pub checked: Vec<FunctionId>,
+    /// The main file's other device functions, which are checked even if nothing calls them.
+    pub checked: Vec<FunctionId>,
     /// The kernel or variable for each of the requested instantiations.
     pub instantiated: Vec<Target>,
     pub may_launch_templates: bool,
@@ -33,14 +33,17 @@ pub checked: Vec<FunctionId>,
 struct Index<'a> {
     /// The declarations that may define kernels or device variables, or assert something.
     notable: Vec<MemberId>,
-main_file: Range<u32>,
+    /// Host functions, not templates themselves, that follow a kernel template.
+    launchers: Vec<MemberId>,
+    main_file: Range<u32>,
     /// How often each kernel template's name has been seen where it cannot be a launch.
     kernel_templates: FxHashMap<&'a str, usize>,
 }
 
 impl<'a> Sema<'a> {
     /// `main_file` is the range of source offsets that the main file has.
-pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<Roots> { let mut index = Index { main_file, ..Index::default() };
+    pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<Roots> {
+        let mut index = Index { main_file, ..Index::default() };
         self.index_namespace(tokens, self.global, false, 0, &mut index)?;
         let mut roots = Roots::default();
         for member in index.notable {
@@ -70,7 +73,12 @@ pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<R
                 .iter()
                 .filter(|token| token.is_name() && index.kernel_templates.contains_key(token.text))
                 .count();
-            roots.may_launch_templates = mentions > index.kernel_templates.values().sum();
+            let declared = roots.functions.len();
+            for member in index.launchers {
+                self.find_launches(member, &index.kernel_templates, &mut roots.functions)?;
+            }
+            let understood = roots.functions.len() - declared + index.kernel_templates.values().sum::<usize>();
+            roots.may_launch_templates = mentions > understood;
         }
         Ok(roots)
     }
@@ -125,10 +133,17 @@ pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<R
             }
         }
         let mut head = found.tokens.iter().take_while(|token| token.text != "{");
-        let is_checked = index.main_file.contains(&found.tokens[0].pos.offset) && !head.any(|token| token.text == "__host__");
-        let is_root = (traits.is_kernel || traits.is_device && (self.options.rdc || is_checked || !ends_in_body(found.tokens)))
+        let is_checked =
+            index.main_file.contains(&found.tokens[0].pos.offset) && !head.any(|token| token.text == "__host__");
+        let is_root = (traits.is_kernel
+            || traits.is_device && (self.options.rdc || is_checked || !ends_in_body(found.tokens)))
             && !traits.is_template;
         let names_kernel = found.names.iter().any(|name| index.kernel_templates.contains_key(name));
+        let is_host_function =
+            !traits.is_kernel && !traits.is_device && !traits.has_object && ends_in_body(found.tokens);
+        if is_host_function && !traits.is_template && !traits.is_qualified && !index.kernel_templates.is_empty() {
+            index.launchers.push(member);
+        }
         if is_root || traits.is_static_assert || traits.is_explicit_instantiation && names_kernel {
             index.notable.push(member);
         }
@@ -169,7 +184,8 @@ pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<R
                 }
             } else if matches!(declarator.body, ast::Body::Unparsed(_)) {
                 let id = self.defined_by(declarator, owner, !declaration.templates.is_empty())?;
-                let is_private = Specifiers::STATIC | Specifiers::INLINE | Specifiers::FORCE_INLINE | Specifiers::CONSTEXPR;
+                let is_private =
+                    Specifiers::STATIC | Specifiers::INLINE | Specifiers::FORCE_INLINE | Specifiers::CONSTEXPR;
                 let is_exported = self.options.rdc && !declarator.specifiers.has(is_private);
                 if self.functions[id].is_kernel() || is_exported {
                     roots.functions.push(id);
@@ -181,8 +197,68 @@ pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<R
         Ok(())
     }
 
+    /// Finds the launches `kernel<arguments><<<` whose meaning is plain without checking the host function around
+    /// them: every argument is written, and none could be a name of that function's own.
+    fn find_launches(
+        &mut self,
+        member: MemberId,
+        templates: &FxHashMap<&'a str, usize>,
+        kernels: &mut Vec<FunctionId>,
+    ) -> Result<()> {
+        let Member { tokens, scope, .. } = self.members[member];
+        let has_own_types = || {
+            tokens.iter().any(|token| {
+                matches!(token.text, "typedef" | "using" | "struct" | "class" | "enum" | "namespace" | "template")
+            })
+        };
+        if !tokens.iter().any(|token| templates.contains_key(token.text))
+            || has_own_types()
+            || tokens.windows(2).any(|pair| pair[0].text == "if" && pair[1].text == "constexpr")
+        {
+            return Ok(());
+        }
+        let may_be_declared = |pair: &&[Token<'a>]| pair[0].is_name() && matches!(pair[1].text, "=" | "{" | "(");
+        let own_names: FxHashSet<_> = tokens.windows(2).filter(may_be_declared).map(|pair| pair[0].text).collect();
+        for start in
+            (1..tokens.len()).filter(|&at| templates.contains_key(tokens[at].text) && tokens[at - 1].text != "::")
+        {
+            let length = tokens[start..].iter().position(|token| matches!(token.text, "<<" | ";" | "(")).unwrap_or(0);
+            let (name, after) = tokens[start..].split_at(length);
+            if !matches!(after, [Token { text: "<<", .. }, Token { text: "<", .. }, ..])
+                || name.iter().any(|token| own_names.contains(token.text))
+            {
+                continue;
+            }
+            let kernel = self.elsewhere(scope, name[0].pos, |sema| {
+                let written = Parser::new(sema.arena, sema, name, None).whole_name()?;
+                let (Entity::Functions(&[only]), Some(arguments)) =
+                    (sema.find(&written, Wanted::Any)?, written.last.arguments)
+                else {
+                    return Ok(None);
+                };
+                let (parameters, arguments) = (sema.functions[only].template, sema.template_arguments(arguments)?);
+                if arguments.len() != parameters.len() || parameters.iter().any(|parameter| parameter.is_pack) {
+                    return Ok(None);
+                }
+                sema.function_matching(&[only], Some(&arguments), None, name[0].pos)
+            });
+            if let Some(id) = attempt(kernel)?.flatten().filter(|&id| self.functions[id].is_kernel())
+                && self.definition(id)?.is_some()
+            {
+                self.functions[id].first_use.get_or_insert((name[0].pos, None));
+                kernels.push(id);
+            }
+        }
+        Ok(())
+    }
+
     /// The function that a definition is of.
-    fn defined_by(&mut self, declarator: &'a ast::Declarator<'a>, owner: ScopeId, is_specialization: bool) -> Result<FunctionId> {
+    fn defined_by(
+        &mut self,
+        declarator: &'a ast::Declarator<'a>,
+        owner: ScopeId,
+        is_specialization: bool,
+    ) -> Result<FunctionId> {
         let name = declarator.name.last.text;
         if is_specialization && let Some(id) = attempt(self.instance_named_by(declarator, self.context.scope))? {
             return Ok(id);
@@ -212,7 +288,7 @@ pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<R
         let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
             fail!(pos, "this does not name a kernel")
         };
-        let tokens = self.list(&tokens);
+        let tokens = self.list(&token::prepare(without_function_types(&tokens), u32::MAX / 2).unwrap_or(tokens));
         if tokens[0].text == "void" {
             let member = self.new_member(self.global, &Outline { tokens, ..Outline::default() });
             return match self.parse_member(member)?.kind {
@@ -233,7 +309,7 @@ pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<R
 
     /// The syntax of every declaration that holds device code, for `--emit=ast`.
     pub fn print_device_code(&mut self) -> Result<String> {
-        let is_device_code = |token: &token::Token<'_>| {
+        let is_device_code = |token: &Token<'_>| {
             matches!(token.text, "__global__" | "__device__" | "__constant__" | "__shared__" | "__managed__")
         };
         let mut text = String::new();
@@ -249,6 +325,34 @@ pub fn analyze(&mut self, tokens: Tokens<'a>, main_file: Range<u32>) -> Result<R
         }
         Ok(text)
     }
+}
+
+/// A demangler writes a function that is a template argument as `&f(int)` or `&(int g<int>(int))`. This leaves
+/// `&f` and `&g<int>`.
+fn without_function_types<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let (mut kept, mut at) = (Vec::new(), 0);
+    while let Some(&token) = tokens.get(at) {
+        kept.push(token);
+        at += 1;
+        if token.text != "&" || at < 2 || !matches!(tokens[at - 2].text, "<" | ",") {
+            continue;
+        }
+        let is_wrapped = tokens.get(at).is_some_and(|next| next.text == "(");
+        let start = at + usize::from(is_wrapped);
+        let (mut name, mut end, mut depth) = (start, start, 0);
+        while let Some(next) = tokens.get(end).filter(|next| depth > 0 || !matches!(next.text, "(" | "," | ">" | ")")) {
+            if depth == 0 && next.is_name() && tokens[end - 1].text != "::" {
+                name = end;
+            }
+            depth += i32::from(next.text == "<") - i32::from(next.text == ">");
+            end += next.width();
+        }
+        if let Some(parameters) = tokens.get(end).filter(|next| next.text == "(") {
+            kept.extend(&tokens[name..end]);
+            at = end + parameters.width() + usize::from(is_wrapped);
+        }
+    }
+    kept
 }
 
 fn ends_in_body(tokens: Tokens<'_>) -> bool {

@@ -30,10 +30,10 @@ impl<'a> Sema<'a> {
     }
 
     /// For each entry of a class's table, the function that introduced it.
-    fn virtual_functions(&mut self, class: ClassId, pos: Pos) -> Result<Vec<FunctionId>> {
+    fn virtual_functions(&mut self, class: ClassId) -> Result<Vec<FunctionId>> {
         let mut functions = Vec::new();
         for &base in self.classes[class].bases {
-            functions.extend(self.virtual_functions(base, pos)?);
+            functions.extend(self.virtual_functions(base)?);
         }
         for &member in self.classes[class].members {
             let Member { tokens, traits, scope, .. } = self.members[member];
@@ -60,7 +60,7 @@ impl<'a> Sema<'a> {
         if !attempt(self.layout(class, pos))?.is_some_and(|layout| layout.is_polymorphic) {
             return Ok(None);
         }
-        for (slot, model) in self.virtual_functions(class, pos)?.into_iter().enumerate() {
+        for (slot, model) in self.virtual_functions(class)?.into_iter().enumerate() {
             if self.functions[model].name() == self.functions[id].name()
                 && self.counterpart(class, model, pos)? == Some(id)
             {
@@ -77,7 +77,7 @@ impl<'a> Sema<'a> {
             entries
                 .extend(self.overriders(base.class, pos)?.into_iter().map(|(id, offset)| (id, base.offset + offset)));
         }
-        let introduced = self.virtual_functions(class, pos)?.split_off(entries.len());
+        let introduced = self.virtual_functions(class)?.split_off(entries.len());
         entries.extend(introduced.into_iter().map(|id| (id, 0)));
         for entry in &mut entries {
             *entry = self.counterpart(class, entry.0, pos)?.map_or(*entry, |id| (id, 0));
@@ -99,13 +99,13 @@ impl<'a> Sema<'a> {
         pos: Pos,
         found: &mut Vec<(u64, usize, usize)>,
     ) -> Result<()> {
-        let count = self.virtual_functions(class, pos)?.len();
+        let count = self.virtual_functions(class)?.len();
         if count > 0 && found.iter().all(|&(known, ..)| known != offset) {
             found.push((offset, first, count));
         }
         for base in self.layout(class, pos)?.bases {
             self.table_pointers(base.class, offset + base.offset, first, pos, found)?;
-            first += self.virtual_functions(base.class, pos)?.len();
+            first += self.virtual_functions(base.class)?.len();
         }
         Ok(())
     }

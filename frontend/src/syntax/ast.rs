@@ -118,6 +118,8 @@ pub struct FunctionType<'a> {
     pub is_variadic: bool,
     pub this_qualifiers: Qualifiers,
     pub this_reference: Option<ReferenceKind>,
+    /// A trailing `requires` clause.
+    pub constraint: Option<&'a Expr<'a>>,
 }
 
 impl<'a> FunctionType<'a> {
@@ -128,6 +130,7 @@ impl<'a> FunctionType<'a> {
             is_variadic: false,
             this_qualifiers: Qualifiers::default(),
             this_reference: None,
+            constraint: None,
         }
     }
 }
@@ -148,6 +151,8 @@ pub struct TemplateParameter<'a> {
     pub kind: TemplateParameterKind<'a>,
     pub default: Option<TemplateArgument<'a>>,
     pub is_pack: bool,
+    /// What must hold once this parameter is known. The last one also carries the `requires` clause.
+    pub constraint: Option<&'a Expr<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -406,6 +411,9 @@ pub enum ExprKind<'a> {
         left: Option<&'a Expr<'a>>,
         right: Option<&'a Expr<'a>>,
     },
+    /// Whether a constraint holds. One that makes no sense does not.
+    Satisfies(&'a Expr<'a>),
+    Requires(&'a [Parameter<'a>], &'a [Requirement<'a>]),
     Lambda(&'a Lambda<'a>),
     New(&'a New<'a>),
     Delete {
@@ -416,6 +424,13 @@ pub enum ExprKind<'a> {
     Statements(&'a [Stmt<'a>]),
     /// Valid C++ that device code cannot have, with the reason.
     Refused(&'static str),
+}
+
+#[derive(Clone, Copy)]
+pub enum Requirement<'a> {
+    /// The type or expression makes sense.
+    Valid(TemplateArgument<'a>),
+    Holds(&'a Expr<'a>),
 }
 
 pub struct Lambda<'a> {

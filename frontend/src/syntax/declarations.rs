@@ -31,9 +31,7 @@ impl<'a> Parser<'a, '_> {
             templates.push(self.template_parameters()?);
         }
         let kind = match self.text(0) {
-            "requires" | "concept" if self.kind(0) == TokenKind::Name && !templates.is_empty() => {
-                fail!(self.pos(), "concepts and `requires` clauses are not supported")
-            }
+            "concept" if !templates.is_empty() => self.concept()?,
             "using" => self.using()?,
             "namespace" => {
                 self.advance();
@@ -52,7 +50,8 @@ impl<'a> Parser<'a, '_> {
             }
             _ => self.simple_declaration(in_block, &mut templates)?,
         };
-        let ends_in_body = matches!(kind, DeclarationKind::Simple { declarators: [Declarator { body: Body::Unparsed(_), .. }], .. });
+        let ends_in_body =
+            matches!(kind, DeclarationKind::Simple { declarators: [Declarator { body: Body::Unparsed(_), .. }], .. });
         if !ends_in_body {
             self.expect(";")?;
         }
@@ -85,7 +84,12 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn template_parameters(&mut self) -> Result<&'a [TemplateParameter<'a>]> {
         self.expect("<")?;
         let parameters = self.between_angles(|parser| parser.separated(">", Self::template_parameter))?;
-        self.expect(">").map(|()| parameters)
+        self.expect(">")?;
+        let (Some(clause), Some((last, before))) = (self.requires_clause()?, parameters.split_last()) else {
+            return Ok(parameters);
+        };
+        let constraint = Some(last.constraint.map_or(clause, |first| self.conjunction("&&", first, clause)));
+        Ok(self.list(&[before, &[TemplateParameter { constraint, ..*last }]].concat()))
     }
 
     fn template_parameter(&mut self) -> Result<TemplateParameter<'a>> {
@@ -97,10 +101,18 @@ impl<'a> Parser<'a, '_> {
         let names_type = matches!(self.text(0), "class" | "typename")
             && self.text(1) != "::"
             && !(self.kind(1) == TokenKind::Name && matches!(self.text(2), "::" | "<"));
-        if !names_type {
+        if !names_type && let Some(constrained) = self.constrained_parameter()? {
+            return Ok(constrained);
+        } else if !names_type {
             let Parameter { name, ty, default, is_pack, .. } = self.parameter()?;
             let default = default.map(TemplateArgument::Expr);
-            return Ok(TemplateParameter { name, kind: TemplateParameterKind::Value(ty), default, is_pack });
+            return Ok(TemplateParameter {
+                name,
+                kind: TemplateParameterKind::Value(ty),
+                default,
+                is_pack,
+                constraint: None,
+            });
         }
         self.advance();
         let is_pack = self.eat("...");
@@ -111,7 +123,7 @@ impl<'a> Parser<'a, '_> {
             false => (TemplateParameterKind::Type, NameKind::Type),
         };
         name.inspect(|name| self.declare(name, name_kind));
-        Ok(TemplateParameter { name, kind, default, is_pack })
+        Ok(TemplateParameter { name, kind, default, is_pack, constraint: None })
     }
 
     /// Everything up to the `;`, or the `:` of a range-based `for`.
@@ -232,7 +244,6 @@ impl<'a> Parser<'a, '_> {
                     _ => fail!(self.pos(), "expected `default`, `delete` or `0`"),
                 };
             }
-            "requires" => fail!(self.pos(), "concepts and `requires` clauses are not supported"),
             "try" => fail!(self.pos(), "device code cannot use exceptions"),
             "{" => drop(self.skip_group()),
             // The outline has found where the constructor ends.
@@ -273,7 +284,7 @@ impl<'a> Parser<'a, '_> {
             };
             parameter.ty = self.replace_auto(parameter.ty, name).unwrap_or(parameter.ty);
             let kind = TemplateParameterKind::Type;
-            invented.push(TemplateParameter { name: Some(name), kind, default: None, is_pack });
+            invented.push(TemplateParameter { name: Some(name), kind, default: None, is_pack, constraint: None });
         }
         let function = self.alloc(FunctionType { parameters, ..*function });
         declarator.ty = self.type_node(TypeExprKind::Function(function), declarator.pos);

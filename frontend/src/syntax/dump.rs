@@ -146,6 +146,8 @@ fn describe<'a>(value: &Expr<'a>) -> (String, Vec<&'a Expr<'a>>) {
         ExprKind::SizeofPack(name) => (format!("sizeof...({name})"), vec![]),
         ExprKind::Noexcept(operand) => ("noexcept".into(), vec![operand]),
         ExprKind::Trait(name, arguments) => (format!("{name}({})", joined(arguments, argument_text)), vec![]),
+        ExprKind::Satisfies(constraint) => ("satisfies".into(), vec![constraint]),
+        ExprKind::Requires(..) => ("requires".into(), vec![]),
         ExprKind::Expansion(pattern) => ("expand".into(), vec![pattern]),
         ExprKind::Fold { operator, left, right } => {
             (format!("fold {operator}"), left.into_iter().chain(right).collect())

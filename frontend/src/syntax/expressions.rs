@@ -247,12 +247,13 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn primary(&mut self) -> Result<Expr<'a>> {
+    pub(super) fn primary(&mut self) -> Result<Expr<'a>> {
         let pos = self.pos();
         let kind = match (self.kind(0), self.text(0)) {
             (TokenKind::Number, _) => ExprKind::Number(self.advance()),
             (TokenKind::Character, _) => ExprKind::Character(self.advance()),
             (TokenKind::String, _) => return Ok(self.strings()),
+            (TokenKind::Name, "requires") if self.is_at_requires_expression() => self.requires_expression()?,
             (TokenKind::Name, name) if is_trait(name) && self.text(1) == "(" => {
                 self.advance();
                 ExprKind::Trait(

@@ -5,6 +5,7 @@
 //! code when neither knows, as with members of dependent types.
 
 pub mod ast;
+mod constraints;
 mod declarations;
 pub mod dump;
 mod expressions;

@@ -314,7 +314,11 @@ impl<'a> Parser<'a, '_> {
                 if parser.kind(0) != TokenKind::String || section == 0 {
                     return Err(parser.expected("a constraint"));
                 }
-                let constraint = parser.advance().trim_matches('"');
+                let mut constraint = String::new();
+                while parser.kind(0) == TokenKind::String {
+                    constraint += parser.advance().trim_matches('"');
+                }
+                let constraint = &*parser.arena.alloc_str(&constraint);
                 match sections.get_mut(section - 1) {
                     Some(operands) => {
                         let value = parser.enclosed("(", ")", Self::expression)?;

@@ -138,6 +138,8 @@ impl<'a> Parser<'a, '_> {
                     kind = Some(self.nested(Self::compound_specifier)?);
                     continue;
                 }
+                // The concept before a constrained `auto` is not checked.
+                "auto" if matches!(kind, Some(TypeExprKind::Named(_))) => (kind, words.base) = (None, Some("auto")),
                 word if is_type_keyword(word) && words.base.is_none() && kind.is_none() => words.base = Some(word),
                 word => match Specifiers::from_word(word) {
                     Some(specifier) => specifiers = specifiers | specifier,
@@ -497,9 +499,9 @@ impl<'a> Parser<'a, '_> {
                 "->" => {
                     self.advance();
                     function.result = self.nested(Self::type_id)?;
-                    return Ok(());
+                    continue;
                 }
-                _ => return Ok(()),
+                _ => return self.requires_clause().map(|clause| function.constraint = function.constraint.or(clause)),
             }
             self.skip_group();
         }

@@ -7,6 +7,7 @@
 #include <warpc/floats.h>
 #include <warpc/extended_types.h>
 #include <warpc/runtime.h>
+#include <assert.h>
 #include <stddef.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
 // What the system's larger headers bring in, and programs come to rely on.
-#include <assert.h>
+
 #include <float.h>
 #include <stdint.h>

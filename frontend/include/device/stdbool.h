@@ -1,0 +1,2 @@
+#define _Bool bool
+#define __bool_true_false_are_defined 1
