@@ -94,6 +94,17 @@ pub struct Compiled {
     pub instantiated: Vec<String>,
     /// Whether host code names a kernel template, so that the host compiler must say which instances it launches.
     pub may_launch_templates: bool,
+    /// One entry for each lambda with `__device__` after its captures; empty unless a host function defines it.
+    pub host_lambdas: Vec<Option<HostLambda>>,
+}
+
+/// The names that a `__device__` lambda takes from the host function around it.
+#[derive(Clone, Debug, Default)]
+pub struct HostLambda {
+    pub types: Vec<String>,
+    /// Value parameters of the function's template.
+    pub constants: Vec<String>,
+    pub captures: Vec<String>,
 }
 
 /// A stage that can be printed.

@@ -11,7 +11,7 @@ use crate::builtins::{self, Included};
 use crate::error::{Error, STACK_BYTES, StackGuard};
 use crate::lower::Unit;
 use crate::report::Report;
-use crate::sema::Sema;
+use crate::sema::{Roots, Sema};
 
 use crate::text::preprocess::{Environment, Found, Preprocessor};
 use crate::text::source::SourceMap;
@@ -59,7 +59,8 @@ impl Environment for World<'_> {
 pub fn predefined_macros(options: &Options) -> Vec<String> {
     let mut macros = vec!["__CUDACC__=1", "__NVCC__=1", "__WARPC__=1", "__CUDACC_RELAXED_CONSTEXPR__=1"];
     macros.extend(["__CUDACC_VER_MAJOR__=13", "__CUDACC_VER_MINOR__=0", "__CUDACC_VER_BUILD__=0"]);
-    macros.extend(options.rdc.then_some("__CUDACC_RDC__=1"));
+    macros.push("__CUDACC_EXTENDED_LAMBDA__=1");
+macros.extend(options.rdc.then_some("__CUDACC_RDC__=1"));
     macros.extend(options.fast_math.then_some("__USE_FAST_MATH__=1"));
     macros.into_iter().map(String::from).chain([format!("__CUDA_ARCH_LIST__={}0", options.arch)]).collect()
 }
@@ -139,7 +140,8 @@ pub fn compile<'a>(source: Source<'a>, report: &mut Report<'a>) -> Option<Compil
         let mut unit = Unit::new(sema, map);
         unit.lower(&roots)?;
         let instantiated = roots.instantiated.iter().map(|&id| unit.symbol_of(id)).collect();
-        Ok(Compiled { module: unit.module, instantiated, may_launch_templates: roots.may_launch_templates })
+        let Roots { may_launch_templates, host_lambdas, .. } = roots;
+Ok(Compiled { module: unit.module, instantiated, may_launch_templates, host_lambdas })
     })
 }
 

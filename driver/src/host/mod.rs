@@ -4,6 +4,7 @@
 //! assembly. Its labels tell which kernel templates to instantiate. [`registry`] then appends the device code.
 
 mod declaration;
+mod lambdas;
 mod registry;
 mod rewrite;
 mod tokens;
@@ -138,7 +139,8 @@ impl Host {
         }
         let source = self.produce(command, path, "ii")?;
         self.note_dependencies(&rule);
-        files::write(&source, &rewrite::rewrite(&session.files.read_bytes(&source)?))?;
+        let text = lambdas::wrap(session.files.read_bytes(&source)?, &session.host_lambdas)?;
+files::write(&source, &rewrite::rewrite(&text))?;
 
         let mut command = self.compiler(session, "c++-cpp-output");
         command.args(["-S", "-fno-lto", "-Wno-unknown-pragmas", "-Wno-unused-parameter"]);

@@ -35,7 +35,7 @@ impl<'a> Sema<'a> {
         for (name, value) in settings {
             self.bind(global, name, pos, Entity::Value(self.constant(Type::INT, value, pos)));
         }
-        for name in ["__underlying_type", "__make_integer_seq"] {
+        for name in ["__underlying_type", "__make_integer_seq", "__warpc_lambda"] {
             let primary = TemplateDefinition { parameters: &[], scope: global, what: Templated::Builtin };
             let id = self.templates.push(Template::new(name, global, primary));
             self.bind(global, name, pos, Entity::Template(id));

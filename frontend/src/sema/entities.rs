@@ -136,6 +136,12 @@ pub struct Field<'a> {
     pub initializer: ast::Initializer<'a>,
 }
 
+impl<'a> Field<'a> {
+    pub fn new(name: &'a str, ty: Type<'a>) -> Self {
+        Field { name, ty, offset: 0, bits: None, is_mutable: false, initializer: ast::Initializer::None }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Layout<'a> {
     pub size: u64,
@@ -177,7 +183,7 @@ pub enum Templated<'a> {
     Class(&'a ast::Class<'a>),
     Alias(&'a ast::TypeExpr<'a>),
     Variable(&'a Declarator<'a>),
-    /// `__underlying_type` and `__make_integer_seq`, which the compiler supplies.
+    /// `__underlying_type`, `__make_integer_seq` and `__warpc_lambda`, which the compiler supplies.
     Builtin,
 }
 

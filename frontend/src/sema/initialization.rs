@@ -390,14 +390,7 @@ impl<'a> Sema<'a> {
     fn initialize_fields(&mut self, ty: Type<'a>, values: &mut &'a [Node<'a>], pos: Pos) -> Result<Node<'a>> {
         let Some(class) = ty.class() else { return self.next_element(ty, values) };
         let layout = self.layout(class, pos)?;
-        let base = |base: &Base| Field {
-            name: "",
-            ty: self.class_type(base.class),
-            offset: base.offset,
-            bits: None,
-            is_mutable: false,
-            initializer: ast::Initializer::None,
-        };
+        let base = |base: &Base| Field { offset: base.offset, ..Field::new("", self.class_type(base.class)) };
         let bases = layout.bases.iter().map(|each| Element { field: base(each), is_base: true });
         let elements: Vec<_> =
             bases.chain(layout.fields.iter().map(|&field| Element { field, is_base: false })).collect();

@@ -27,13 +27,18 @@ struct Closure<'a> {
 }
 
 impl<'a> Sema<'a> {
-    pub(super) fn lambda(&mut self, lambda: &'a ast::Lambda<'a>, pos: Pos) -> Result<Node<'a>> {
-        let class = self.new_class("", self.context.scope);
+    /// A closure's class, still without its fields.
+    pub(super) fn closure_class(&mut self, lambda: &'a ast::Lambda<'a>, owner: ScopeId) -> ClassId {
+        let class = self.new_class("", owner);
         let scope = self.classes[class].scope;
         let call = self.new_function(&lambda.call, scope, lambda.template);
         (self.classes[class].is_open, self.classes[class].call_operator) = (true, Some(call));
-        self.bind(scope, "operator()", pos, Entity::Functions(self.list(&[call])));
+        self.bind(scope, "operator()", lambda.call.pos, Entity::Functions(self.list(&[call])));
+        class
+    }
 
+    pub(super) fn lambda(&mut self, lambda: &'a ast::Lambda<'a>, pos: Pos) -> Result<Node<'a>> {
+        let class = self.closure_class(lambda, self.context.scope);
         let parameters = lambda.call.function_type().map_or(&[][..], |function| function.parameters);
         let seen = parameters.iter().filter_map(|parameter| parameter.name).collect();
         let mut closure = Closure { class, placer: Placer::default(), values: Vec::new(), seen };
@@ -58,8 +63,7 @@ impl<'a> Sema<'a> {
         value: Node<'a>,
         closure: &mut Closure<'a>,
     ) -> Result<Entity<'a>> {
-        let field = Field { name, ty, offset: 0, bits: None, is_mutable: false, initializer: ast::Initializer::None };
-        self.append_field(field, 1, false, &mut closure.placer, value.pos)?;
+        self.append_field(Field::new(name, ty), 1, false, &mut closure.placer, value.pos)?;
         closure.values.push(value);
         Ok(Entity::Field(closure.class, name))
     }

@@ -21,6 +21,7 @@ pub mod entities;
 mod expressions;
 mod functions;
 mod guides;
+mod host_lambdas;
 mod initialization;
 mod lambdas;
 mod layout;
@@ -75,7 +76,8 @@ pub struct Sema<'a> {
     function_instances: FxHashMap<(FunctionId, &'a [Argument<'a>]), Result<FunctionId>>,
     /// For each class template, the functions that deduce its arguments from those of a constructor.
     guides: FxHashMap<TemplateId, &'a [FunctionId]>,
-    strings: FxHashMap<(&'a [u8], Type<'a>), VariableId>,
+    host_lambdas: Vec<Option<host_lambdas::Extended<'a>>>,
+strings: FxHashMap<(&'a [u8], Type<'a>), VariableId>,
     context: Context<'a>,
     depth: usize,
     pub stack: StackGuard,
@@ -145,7 +147,7 @@ impl<'a> Sema<'a> {
             instances: FxHashMap::default(),
             function_instances: FxHashMap::default(),
             guides: FxHashMap::default(),
-            strings: FxHashMap::default(),
+            host_lambdas: Vec::new(),strings: FxHashMap::default(),
             context: Context::new(global),
             depth: 0,
             stack,

@@ -137,7 +137,7 @@ impl<'a> Sema<'a> {
         Ok(())
     }
 
-    fn argument_entity(&self, argument: Argument<'a>) -> Entity<'a> {
+    pub(super) fn argument_entity(&self, argument: Argument<'a>) -> Entity<'a> {
         match argument {
             Argument::Type(ty) => Entity::Type(ty),
             Argument::Value(ty, bits) => Entity::Value(self.argument_node(ty, bits, Pos::default())),
@@ -413,7 +413,11 @@ impl<'a> Sema<'a> {
         }
         self.count_instance(pos)?;
         let Template { name, owner, primary, parameters, .. } = self.templates[id];
-        if matches!(primary.what, Templated::Builtin) {
+        if name == "__warpc_lambda" {
+            let closure = Entity::Type(self.host_closure(id, given, pos)?);
+            self.instances.insert((id, given), closure);
+            return Ok(closure);
+        } else if matches!(primary.what, Templated::Builtin) {
             let values = given.iter().map(|&argument| self.by_value(argument, pos)).collect::<Result<Vec<_>>>()?;
             return self.builtin_template(name, &values, pos);
         }

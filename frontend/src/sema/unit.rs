@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Sema;
 use super::entities::*;
 use super::lookup::{Qualifier, Wanted};
+use crate::HostLambda;
 use crate::constant::Target;
 use crate::error::{Error, ErrorKind, MAX_NESTING, Result, attempt, fail};
 use crate::syntax::Parser;
@@ -27,14 +28,14 @@ pub struct Roots {
     /// The kernel or variable for each of the requested instantiations.
     pub instantiated: Vec<Target>,
     pub may_launch_templates: bool,
+pub host_lambdas: Vec<Option<HostLambda>>,
 }
 
 #[derive(Default)]
 struct Index<'a> {
     /// The declarations that may define kernels or device variables, or assert something.
     notable: Vec<MemberId>,
-    /// Host functions, not templates themselves, that follow a kernel template.
-    launchers: Vec<MemberId>,
+    host_functions: Vec<MemberId>,
     main_file: Range<u32>,
     /// How often each kernel template's name has been seen where it cannot be a launch.
     kernel_templates: FxHashMap<&'a str, usize>,
@@ -53,6 +54,10 @@ impl<'a> Sema<'a> {
                 Err(error) => self.report(error, None),
                 Ok(()) => {}
             }
+        }
+        if !index.kernel_templates.is_empty() {
+            self.find_host_lambdas(tokens, &index.host_functions)?;
+            roots.host_lambdas = self.host_lambdas.iter().map(|found| found.as_ref().map(|found| found.names.clone())).collect();
         }
         for text in &self.options.instantiations {
             let target = self
@@ -74,7 +79,7 @@ impl<'a> Sema<'a> {
                 .filter(|token| token.is_name() && index.kernel_templates.contains_key(token.text))
                 .count();
             let declared = roots.functions.len();
-            for member in index.launchers {
+            for member in index.host_functions {
                 self.find_launches(member, &index.kernel_templates, &mut roots.functions)?;
             }
             let understood = roots.functions.len() - declared + index.kernel_templates.values().sum::<usize>();
@@ -141,9 +146,7 @@ impl<'a> Sema<'a> {
         let names_kernel = found.names.iter().any(|name| index.kernel_templates.contains_key(name));
         let is_host_function =
             !traits.is_kernel && !traits.is_device && !traits.has_object && ends_in_body(found.tokens);
-        if is_host_function && !traits.is_template && !traits.is_qualified && !index.kernel_templates.is_empty() {
-            index.launchers.push(member);
-        }
+        index.host_functions.extend(is_host_function.then_some(member));
         if is_root || traits.is_static_assert || traits.is_explicit_instantiation && names_kernel {
             index.notable.push(member);
         }
@@ -187,7 +190,7 @@ impl<'a> Sema<'a> {
                 let is_private =
                     Specifiers::STATIC | Specifiers::INLINE | Specifiers::FORCE_INLINE | Specifiers::CONSTEXPR;
                 let is_exported = self.options.rdc && !declarator.specifiers.has(is_private);
-                if self.functions[id].is_kernel() || is_exported {
+                if !self.functions[id].template.is_empty() { continue; } else if self.functions[id].is_kernel() || is_exported {
                     roots.functions.push(id);
                 } else if !self.options.rdc {
                     roots.checked.push(id);
@@ -205,8 +208,9 @@ impl<'a> Sema<'a> {
         templates: &FxHashMap<&'a str, usize>,
         kernels: &mut Vec<FunctionId>,
     ) -> Result<()> {
-        let Member { tokens, scope, .. } = self.members[member];
-        let has_own_types = || {
+        let Member { tokens, scope, traits, .. } = self.members[member];
+if traits.is_template || traits.is_qualified { return Ok(()); }
+let has_own_types = || {
             tokens.iter().any(|token| {
                 matches!(token.text, "typedef" | "using" | "struct" | "class" | "enum" | "namespace" | "template")
             })
@@ -281,14 +285,16 @@ impl<'a> Sema<'a> {
     /// What a demangled declaration, or a name such as `&scale<float>`, stands for.
     fn requested_instance(&mut self, request: &str) -> Result<Target> {
         let pos = Pos::default();
-        if request.contains("{lambda(") || request.contains("'lambda") {
-            fail!(pos, "a lambda that host code defines cannot be passed to a kernel; use a struct with `operator()`");
-        }
         let text = self.arena.alloc_str(&format!("{};", request.replace("(anonymous namespace)::", "")));
         let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
             fail!(pos, "this does not name a kernel")
         };
-        let tokens = self.list(&token::prepare(without_function_types(&tokens), u32::MAX / 2).unwrap_or(tokens));
+        let simplified = without_function_types(&without_host_closures(&tokens));
+        let tokens = self.list(&token::prepare(simplified, u32::MAX / 2).unwrap_or(tokens));
+        if tokens.windows(2).any(|pair| pair[0].text == "{" && pair[1].text == "lambda") {
+            let advice = "mark it `__device__`, and define it in a function that is outside any class body";
+            return Err(Error::new(pos, "this lambda of host code cannot be passed to a kernel").note(pos, advice));
+        }
         if tokens[0].text == "void" {
             let member = self.new_member(self.global, &Outline { tokens, ..Outline::default() });
             return match self.parse_member(member)?.kind {
@@ -325,6 +331,23 @@ impl<'a> Sema<'a> {
         }
         Ok(text)
     }
+}
+
+/// Drops the last argument of each `__warpc_both`: the host's closure type, which has no name that we could read.
+fn without_host_closures<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut kept = Vec::new();
+    // For each open bracket, how many of its arguments remain to be kept.
+    let mut remaining: Vec<usize> = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        match (token.text, remaining.last_mut()) {
+            ("<" | "(" | "{", _) => remaining.push(if at > 0 && tokens[at - 1].text == "__warpc_both" { 3 } else { usize::MAX }),
+            (">" | ")" | "}", _) => drop(remaining.pop()),
+            (",", Some(count)) => *count = count.saturating_sub(1),
+            _ => {}
+        }
+        kept.extend((!remaining.contains(&0)).then_some(*token));
+    }
+    kept
 }
 
 /// A demangler writes a function that is a template argument as `&f(int)` or `&(int g<int>(int))`. This leaves

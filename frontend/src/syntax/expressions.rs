@@ -3,7 +3,7 @@
 use super::ast::*;
 use super::names::NameUse;
 
-use super::{NameKind, Parser};
+use super::{MarkedLambda, NameKind, Parser};
 use crate::error::{Result, fail};
 use crate::text::token::{Pos, TokenKind, binary_precedence};
 
@@ -236,9 +236,11 @@ impl<'a> Parser<'a, '_> {
                 }
                 "++" | "--" => ExprKind::Postfix(self.advance(), self.alloc(operand)),
                 "<<" if self.text(1) == "<" => {
-                    while !matches!(self.text(0), ";" | ")" | "}" | "") {
+                    while !matches!([0, 1, 2].map(|ahead| self.text(ahead)), [">", ">", "("] | [";" | ")" | "}" | "", ..]) {
                         self.skip_group();
                     }
+                    self.at = self.tokens.len().min(self.at + 2);
+                    self.arguments()?;
                     ExprKind::Refused("launching a kernel from device code is not supported")
                 }
                 _ => return Ok(operand),
@@ -266,7 +268,8 @@ impl<'a> Parser<'a, '_> {
                 return self.after_type(TypeExprKind::Named(name), pos);
             }
             (_, "(") => self.parenthesized()?,
-            (_, "[") => ExprKind::Lambda(self.arena.alloc(self.scoped(Self::lambda)?)),
+            (_, "[") if self.marked.is_some() => ExprKind::Lambda(self.host_lambda()?),
+(_, "[") => ExprKind::Lambda(self.arena.alloc(self.scoped(Self::lambda)?)),
             (_, "true" | "false") => ExprKind::Bool(self.advance() == "true"),
             (_, "this" | "nullptr") => {
                 if self.advance() == "this" {
@@ -362,6 +365,37 @@ impl<'a> Parser<'a, '_> {
                 right: if has_right { Some(parser.operand()?) } else { None },
             })
         })
+    }
+
+    /// Parses the body of a host function that has the `known` names, only to find its marked lambdas.
+    pub fn marked_lambdas(mut self, known: impl Iterator<Item = (&'a str, NameKind)>) -> Result<Vec<MarkedLambda<'a>>> {
+        known.for_each(|(name, kind)| self.declare(name, kind));
+        self.marked = Some(Vec::new());
+        self.function_body()?;
+        self.errors.pop().map_or(Ok(self.marked.unwrap_or_default()), Err)
+    }
+
+    fn host_lambda(&mut self) -> Result<&'a Lambda<'a>> {
+        let mark = self.at + self.width();
+        let lambda = &*self.arena.alloc(self.scoped(Self::lambda)?);
+        let (Some(function), Body::Unparsed(body)) = (lambda.call.function_type(), lambda.call.body) else { return Ok(lambda) };
+        let parameters = || function.parameters.iter().filter_map(|parameter| parameter.name);
+        let captured = lambda.captures.iter().map(|capture| capture.name);
+        if !self.tokens[mark..self.at].iter().take(2).any(|token| token.text == "__device__") {
+            self.at -= body.len();
+            return self.scoped(|parser| {
+                parameters().chain(captured).for_each(|name| parser.declare(name, NameKind::Value));
+                parser.block().map(|_| lambda)
+            });
+        }
+        let mut outer_names: Vec<_> = captured.map(|name| (name, NameKind::Value)).collect();
+        for pair in self.tokens[mark..self.at].windows(2).filter(|pair| !matches!(pair[0].text, "." | "->" | "::")) {
+            let name = pair[1].text;
+            let is_new = outer_names.iter().all(|&(known, _)| known != name) && parameters().all(|parameter| parameter != name);
+            outer_names.extend(self.locals.get(name).filter(|&&kind| is_new && kind != NameKind::Unknown).map(|&kind| (name, kind)));
+        }
+        self.marked.get_or_insert_default().push(MarkedLambda { lambda, mark: self.tokens[mark].pos, outer_names });
+        Ok(lambda)
     }
 
     /// lambda: `[` captures `]` template-header? parameters? specifiers (`->` type-id)? block

@@ -35,6 +35,15 @@ pub trait Oracle<'a> {
     fn classify(&mut self, is_global: bool, path: &[&'a str], pos: Pos) -> Result<NameKind>;
 }
 
+/// A lambda in host code that is marked `__device__`.
+pub struct MarkedLambda<'a> {
+    pub lambda: &'a ast::Lambda<'a>,
+    /// The token after its captures.
+    pub mark: Pos,
+    /// What it takes from the function around it, and what its captures declare.
+    pub outer_names: Vec<(&'a str, NameKind)>,
+}
+
 pub struct Parser<'a, 'o> {
     arena: &'a Bump,
     oracle: &'o mut dyn Oracle<'a>,
@@ -52,6 +61,8 @@ pub struct Parser<'a, 'o> {
     in_angles: bool,
     depth: usize,
     steps: usize,
+/// Present while host code is searched for lambdas.
+marked: Option<Vec<MarkedLambda<'a>>>,
     /// Errors in statements that were skipped.
     pub errors: Vec<Error>,
 }
@@ -69,7 +80,7 @@ impl<'a, 'o> Parser<'a, 'o> {
             argument_lists: FxHashMap::default(),
             in_angles: false,
             depth: 0,
-            steps: 0,
+            steps: 0, marked: None,
             errors: Vec::new(),
         }
     }

@@ -3,7 +3,7 @@
 use super::ast::*;
 use super::names::NameUse;
 use super::{NameKind, Parser};
-use crate::error::{ErrorKind, MAX_ERRORS, Result, fail};
+use crate::error::{ErrorKind, MAX_ERRORS, Result};
 use crate::text::outline::is_type_keyword;
 use crate::text::token::{Pos, TokenKind, UNROLL};
 
@@ -106,7 +106,12 @@ impl<'a> Parser<'a, '_> {
                     false => self.nested(|parser| parser.statement(Some(count))),
                 };
             }
-            "try" => fail!(pos, "device code cannot use exceptions"),
+            "try" => {
+                while self.eat("try") || (self.eat("catch") && !self.skip_group().is_empty()) {
+                    self.block()?;
+                }
+                StmtKind::Expr(self.alloc(Expr { kind: ExprKind::Refused("device code cannot use exceptions"), pos }))
+            }
             "break" | "continue" | "goto" | "return" | "asm" => {
                 let kind = match self.advance() {
                     "break" => StmtKind::Break,

@@ -6,6 +6,7 @@
 #include <warpc/integers.h>
 #include <warpc/floats.h>
 #include <warpc/extended_types.h>
+#include <warpc/lambdas.h>
 #include <warpc/runtime.h>
 #include <assert.h>
 #include <stddef.h>

@@ -1,0 +1,74 @@
+//! `__device__` lambdas in host code.
+//!
+//! The front end says which names each one takes from the function around it. Here the lambda becomes an object that
+//! holds copies of the variables, and whose type tells the front end their types when a kernel is instantiated with it.
+
+use warpc_frontend::HostLambda;
+
+use super::declaration::split_list;
+use super::tokens::Tokens;
+use crate::compile::{Staged, fail};
+
+const SUPPORT: &[u8] = include_bytes!("../../runtime/lambdas.h");
+
+fn is_mark(tokens: &Tokens, index: usize) -> bool {
+    matches!(tokens.text(index), b"__warpc_host" | b"__warpc_device")
+}
+
+/// Replaces the lambdas in preprocessed text. `lambdas` has an entry for each one that is marked for the device.
+pub fn wrap(source: Vec<u8>, lambdas: &[Option<HostLambda>]) -> Staged<Vec<u8>> {
+    if lambdas.iter().all(Option::is_none) {
+        return Ok(source);
+    }
+    let tokens = Tokens::new(&source);
+    let marks = |close: usize| (close + 1..).take_while(|&at| is_mark(&tokens, at)).map(|at| tokens.text(at));
+    let ends_captures = |&close: &usize| {
+        tokens.text(close) == b"]"
+            && tokens.before(close) != b"]"
+            && marks(close).any(|mark| mark == b"__warpc_device")
+            && matches!(tokens.text(close + 1 + marks(close).count()), b"(" | b"{")
+    };
+    let found: Vec<usize> = (0..tokens.len()).filter(ends_captures).collect();
+    if found.len() != lambdas.len() {
+        return fail("host and device code see different `__device__` lambdas; does one depend on `__CUDA_ARCH__`?");
+    }
+
+    let (mut output, mut copied) = (SUPPORT.to_vec(), 0);
+    for (index, (close, lambda)) in found.into_iter().zip(lambdas).enumerate() {
+        let Some(lambda) = lambda else { continue };
+        let (open, mut body) = (tokens.opener(close), close);
+        while !matches!(tokens.text(body), b"{" | b"") {
+            body = tokens.next_outside(body);
+        }
+        let (start, end) = (tokens.start(open), tokens.end(tokens.closer(body)));
+        let object = object(&tokens, open, index, lambda);
+        output.extend_from_slice(&source[copied..start]);
+        if marks(close).any(|mark| mark == b"__warpc_host") {
+            output.extend([b"::__warpc_pair(", object.as_bytes(), b", ", &source[start..end], b")"].concat());
+        } else {
+            output.extend(object.bytes());
+            // The line breaks and line markers stay.
+            for line in source[start..end].split(|&byte| byte == b'\n').skip(1) {
+                output.extend([b"\n", if line.starts_with(b"# ") { line } else { b"" }].concat());
+            }
+        }
+        copied = end;
+    }
+    output.extend_from_slice(&source[copied..]);
+    Ok(output)
+}
+
+/// The expression that makes the object, for the lambda whose captures open at `open`.
+fn object(tokens: &Tokens, open: usize, index: usize, lambda: &HostLambda) -> String {
+    let written = split_list(tokens, open + 1..tokens.closer(open));
+    let value = |name: &String| {
+        let initialized = written.iter().find(|item| item.len() > 2 && tokens.text(item.start) == name.as_bytes());
+        let words = initialized.map(|item| (item.start + 1..item.end).skip_while(|&at| tokens.text(at) == b"="));
+        let text = words.map(|mut words| words.next().map(|first| tokens.start(first)..tokens.end(words.last().unwrap_or(first))));
+        text.flatten().map_or(name.clone(), |range| format!("::__warpc_decay({})", String::from_utf8_lossy(&tokens.source[range]).replace('\n', " ")))
+    };
+    let constants = lambda.constants.iter().map(|name| format!("::__warpc_constant<decltype({name}), {name}>"));
+    let known: Vec<_> = lambda.types.iter().cloned().chain(constants).collect();
+    let values: Vec<_> = lambda.captures.iter().map(value).collect();
+    format!("::__warpc_capture<{index}, ::__warpc_list<{}>>({})", known.join(", "), values.join(", "))
+}
