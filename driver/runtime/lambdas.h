@@ -10,7 +10,8 @@ template <class T, class... Rest> constexpr unsigned long __warpc_extent(unsigne
 }
 
 template <int Index, class Known, class... Captured> struct __warpc_lambda {
-  alignas(char) alignas(Captured...) char bytes[sizeof...(Captured) ? __warpc_extent(0, __warpc_list<Captured...>{}) : 1];
+  alignas(char) alignas(Captured...) char bytes[sizeof...(Captured) ? __warpc_extent(0,
+      __warpc_list<Captured...>{}) : 1];
 };
 
 template <class T> T __warpc_decay(T value) { return value; }
@@ -20,7 +21,8 @@ __warpc_lambda<Index, Known, Captured...> __warpc_capture(const Captured &...val
   __warpc_lambda<Index, Known, Captured...> lambda = {};
   unsigned long end = 0;
   const void *each[] = {nullptr, (end = __warpc_extent(end, __warpc_list<Captured>{}),
-      __builtin_memcpy(lambda.bytes + end - sizeof values, (const void *)__builtin_addressof(values), sizeof values))...};
+      __builtin_memcpy(lambda.bytes + end - sizeof values, (const void *)__builtin_addressof(values),
+          sizeof values))...};
   return (void)each, (void)end, lambda;
 }
 

@@ -60,7 +60,7 @@ pub fn predefined_macros(options: &Options) -> Vec<String> {
     let mut macros = vec!["__CUDACC__=1", "__NVCC__=1", "__WARPC__=1", "__CUDACC_RELAXED_CONSTEXPR__=1"];
     macros.extend(["__CUDACC_VER_MAJOR__=13", "__CUDACC_VER_MINOR__=0", "__CUDACC_VER_BUILD__=0"]);
     macros.push("__CUDACC_EXTENDED_LAMBDA__=1");
-macros.extend(options.rdc.then_some("__CUDACC_RDC__=1"));
+    macros.extend(options.rdc.then_some("__CUDACC_RDC__=1"));
     macros.extend(options.fast_math.then_some("__USE_FAST_MATH__=1"));
     macros.into_iter().map(String::from).chain([format!("__CUDA_ARCH_LIST__={}0", options.arch)]).collect()
 }
@@ -141,7 +141,7 @@ pub fn compile<'a>(source: Source<'a>, report: &mut Report<'a>) -> Option<Compil
         unit.lower(&roots)?;
         let instantiated = roots.instantiated.iter().map(|&id| unit.symbol_of(id)).collect();
         let Roots { may_launch_templates, host_lambdas, .. } = roots;
-Ok(Compiled { module: unit.module, instantiated, may_launch_templates, host_lambdas })
+        Ok(Compiled { module: unit.module, instantiated, may_launch_templates, host_lambdas })
     })
 }
 

@@ -127,6 +127,8 @@ fn host_compiler_is_needed_only_for_launched_templates() {
     let asks =
         |host: &str| succeeded(compile_text(format!("{template} {host}"), &Options::default())).may_launch_templates;
     assert!(!asks("int main() {}"));
+    assert!(!asks("void launch(float *p) { k<<<1, 1>>>(p); }"));
+    assert!(asks("void launch(float *p) { { char *p; k<<<1, 1>>>(p); } }"));
     assert!(asks("int main() { k<<<1, 1>>>(1.5); }"));
     assert!(!asks("int main() { k<char><<<1, 1>>>(1); }"));
     assert!(asks("typedef int T; int main() { typedef char T; k<T><<<1, 1>>>(1); }"));

@@ -79,12 +79,12 @@ def check(seed: int, args: argparse.Namespace) -> str:
         if not ended:
             return "skipped"
         for flags in args.flags or ["-O3"]:
-            command = [str(args.warpc.resolve()), "run", "test.cu", "-Xcompiler=-w,-Wno-narrowing", *shlex.split(flags)]
-            _, found = run(command, folder, 120)
+            command = [str(args.warpc.resolve()), "run", "test.cu", "-Xcompiler=-w,-Wno-narrowing,-O0"]
+            _, found = run([*command, *shlex.split(flags)], folder, 120)
             if found != expected:
                 args.save.mkdir(parents=True, exist_ok=True)
                 (args.save / f"{seed}.cu").write_text(source)
-                print(f"FAIL seed {seed} with {flags}: expected {expected.strip()}, got {found[:300].strip()}", flush=True)
+                print(f"FAIL {seed} {flags}: expected {expected.strip()}, got {found[:300].strip()}", flush=True)
                 return "failed"
         return "agreed"
 

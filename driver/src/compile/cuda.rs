@@ -36,8 +36,9 @@ fn options(session: &Session) -> warpc_frontend::Options {
 pub fn lower(session: &mut Session, path: &Path) -> Staged<Lowered> {
     let output = warpc_frontend::compile(path, &session.files, &options(session));
     session.report(output.diagnostics)?;
-    let warpc_frontend::Compiled { module, instantiated, may_launch_templates, host_lambdas } = output.result.ok_or(Failure(Vec::new()))?;
-session.host_lambdas = host_lambdas;
+    let warpc_frontend::Compiled { module, instantiated, may_launch_templates, host_lambdas } =
+        output.result.ok_or(Failure(Vec::new()))?;
+    session.host_lambdas = host_lambdas;
     Ok(Lowered { module, instantiated, may_launch_templates, dependencies: output.files_read })
 }
 

@@ -58,8 +58,8 @@ pub struct Session {
     pub files: Files,
     /// Warnings and notes that nobody has shown yet.
     pub warnings: Vec<Diagnostic>,
-/// What the front end found of the `__device__` lambdas in the latest CUDA file.
-pub host_lambdas: Vec<Option<warpc_frontend::HostLambda>>,
+    /// What the front end found of the `__device__` lambdas in the latest CUDA file.
+    pub host_lambdas: Vec<Option<warpc_frontend::HostLambda>>,
 }
 
 impl Session {

@@ -49,7 +49,8 @@ pub fn wrap(source: Vec<u8>, lambdas: &[Option<HostLambda>]) -> Staged<Vec<u8>> 
             output.extend(object.bytes());
             // The line breaks and line markers stay.
             for line in source[start..end].split(|&byte| byte == b'\n').skip(1) {
-                output.extend([b"\n", if line.starts_with(b"# ") { line } else { b"" }].concat());
+                output.push(b'\n');
+                output.extend(if line.starts_with(b"# ") { line } else { &[] });
             }
         }
         copied = end;
@@ -64,8 +65,11 @@ fn object(tokens: &Tokens, open: usize, index: usize, lambda: &HostLambda) -> St
     let value = |name: &String| {
         let initialized = written.iter().find(|item| item.len() > 2 && tokens.text(item.start) == name.as_bytes());
         let words = initialized.map(|item| (item.start + 1..item.end).skip_while(|&at| tokens.text(at) == b"="));
-        let text = words.map(|mut words| words.next().map(|first| tokens.start(first)..tokens.end(words.last().unwrap_or(first))));
-        text.flatten().map_or(name.clone(), |range| format!("::__warpc_decay({})", String::from_utf8_lossy(&tokens.source[range]).replace('\n', " ")))
+        let text = words
+            .map(|mut words| words.next().map(|first| tokens.start(first)..tokens.end(words.last().unwrap_or(first))));
+        text.flatten().map_or(name.clone(), |range| {
+            format!("::__warpc_decay({})", String::from_utf8_lossy(&tokens.source[range]).replace('\n', " "))
+        })
     };
     let constants = lambda.constants.iter().map(|name| format!("::__warpc_constant<decltype({name}), {name}>"));
     let known: Vec<_> = lambda.types.iter().cloned().chain(constants).collect();

@@ -140,7 +140,7 @@ impl Host {
         let source = self.produce(command, path, "ii")?;
         self.note_dependencies(&rule);
         let text = lambdas::wrap(session.files.read_bytes(&source)?, &session.host_lambdas)?;
-files::write(&source, &rewrite::rewrite(&text))?;
+        files::write(&source, &rewrite::rewrite(&text))?;
 
         let mut command = self.compiler(session, "c++-cpp-output");
         command.args(["-S", "-fno-lto", "-Wno-unknown-pragmas", "-Wno-unused-parameter"]);

@@ -44,7 +44,7 @@ impl<'a> Deduced<'a> {
     }
 
     /// Whether the pattern mentions a parameter that is still to be deduced, where it can be.
-    fn can_learn_from(&self, pattern: Type<'a>) -> bool {
+    pub fn can_learn_from(&self, pattern: Type<'a>) -> bool {
         match *pattern.kind {
             TypeKind::Pointer(inner)
             | TypeKind::MemberPointer(_, inner)

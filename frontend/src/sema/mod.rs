@@ -24,6 +24,7 @@ mod guides;
 mod host_lambdas;
 mod initialization;
 mod lambdas;
+mod launches;
 mod layout;
 mod lookup;
 mod operators;
@@ -77,7 +78,7 @@ pub struct Sema<'a> {
     /// For each class template, the functions that deduce its arguments from those of a constructor.
     guides: FxHashMap<TemplateId, &'a [FunctionId]>,
     host_lambdas: Vec<Option<host_lambdas::Extended<'a>>>,
-strings: FxHashMap<(&'a [u8], Type<'a>), VariableId>,
+    strings: FxHashMap<(&'a [u8], Type<'a>), VariableId>,
     context: Context<'a>,
     depth: usize,
     pub stack: StackGuard,
@@ -147,7 +148,8 @@ impl<'a> Sema<'a> {
             instances: FxHashMap::default(),
             function_instances: FxHashMap::default(),
             guides: FxHashMap::default(),
-            host_lambdas: Vec::new(),strings: FxHashMap::default(),
+            host_lambdas: Vec::new(),
+            strings: FxHashMap::default(),
             context: Context::new(global),
             depth: 0,
             stack,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Sema;
 use super::entities::*;
@@ -28,7 +28,7 @@ pub struct Roots {
     /// The kernel or variable for each of the requested instantiations.
     pub instantiated: Vec<Target>,
     pub may_launch_templates: bool,
-pub host_lambdas: Vec<Option<HostLambda>>,
+    pub host_lambdas: Vec<Option<HostLambda>>,
 }
 
 #[derive(Default)]
@@ -57,7 +57,8 @@ impl<'a> Sema<'a> {
         }
         if !index.kernel_templates.is_empty() {
             self.find_host_lambdas(tokens, &index.host_functions)?;
-            roots.host_lambdas = self.host_lambdas.iter().map(|found| found.as_ref().map(|found| found.names.clone())).collect();
+            roots.host_lambdas =
+                self.host_lambdas.iter().map(|found| found.as_ref().map(|found| found.names.clone())).collect();
         }
         for text in &self.options.instantiations {
             let target = self
@@ -80,7 +81,7 @@ impl<'a> Sema<'a> {
                 .count();
             let declared = roots.functions.len();
             for member in index.host_functions {
-                self.find_launches(member, &index.kernel_templates, &mut roots.functions)?;
+                roots.functions.extend(self.find_launches(member, &index.kernel_templates)?);
             }
             let understood = roots.functions.len() - declared + index.kernel_templates.values().sum::<usize>();
             roots.may_launch_templates = mentions > understood;
@@ -190,67 +191,13 @@ impl<'a> Sema<'a> {
                 let is_private =
                     Specifiers::STATIC | Specifiers::INLINE | Specifiers::FORCE_INLINE | Specifiers::CONSTEXPR;
                 let is_exported = self.options.rdc && !declarator.specifiers.has(is_private);
-                if !self.functions[id].template.is_empty() { continue; } else if self.functions[id].is_kernel() || is_exported {
+                if !self.functions[id].template.is_empty() {
+                    continue;
+                } else if self.functions[id].is_kernel() || is_exported {
                     roots.functions.push(id);
                 } else if !self.options.rdc {
                     roots.checked.push(id);
                 }
-            }
-        }
-        Ok(())
-    }
-
-    /// Finds the launches `kernel<arguments><<<` whose meaning is plain without checking the host function around
-    /// them: every argument is written, and none could be a name of that function's own.
-    fn find_launches(
-        &mut self,
-        member: MemberId,
-        templates: &FxHashMap<&'a str, usize>,
-        kernels: &mut Vec<FunctionId>,
-    ) -> Result<()> {
-        let Member { tokens, scope, traits, .. } = self.members[member];
-if traits.is_template || traits.is_qualified { return Ok(()); }
-let has_own_types = || {
-            tokens.iter().any(|token| {
-                matches!(token.text, "typedef" | "using" | "struct" | "class" | "enum" | "namespace" | "template")
-            })
-        };
-        if !tokens.iter().any(|token| templates.contains_key(token.text))
-            || has_own_types()
-            || tokens.windows(2).any(|pair| pair[0].text == "if" && pair[1].text == "constexpr")
-        {
-            return Ok(());
-        }
-        let may_be_declared = |pair: &&[Token<'a>]| pair[0].is_name() && matches!(pair[1].text, "=" | "{" | "(");
-        let own_names: FxHashSet<_> = tokens.windows(2).filter(may_be_declared).map(|pair| pair[0].text).collect();
-        for start in
-            (1..tokens.len()).filter(|&at| templates.contains_key(tokens[at].text) && tokens[at - 1].text != "::")
-        {
-            let length = tokens[start..].iter().position(|token| matches!(token.text, "<<" | ";" | "(")).unwrap_or(0);
-            let (name, after) = tokens[start..].split_at(length);
-            if !matches!(after, [Token { text: "<<", .. }, Token { text: "<", .. }, ..])
-                || name.iter().any(|token| own_names.contains(token.text))
-            {
-                continue;
-            }
-            let kernel = self.elsewhere(scope, name[0].pos, |sema| {
-                let written = Parser::new(sema.arena, sema, name, None).whole_name()?;
-                let (Entity::Functions(&[only]), Some(arguments)) =
-                    (sema.find(&written, Wanted::Any)?, written.last.arguments)
-                else {
-                    return Ok(None);
-                };
-                let (parameters, arguments) = (sema.functions[only].template, sema.template_arguments(arguments)?);
-                if arguments.len() != parameters.len() || parameters.iter().any(|parameter| parameter.is_pack) {
-                    return Ok(None);
-                }
-                sema.function_matching(&[only], Some(&arguments), None, name[0].pos)
-            });
-            if let Some(id) = attempt(kernel)?.flatten().filter(|&id| self.functions[id].is_kernel())
-                && self.definition(id)?.is_some()
-            {
-                self.functions[id].first_use.get_or_insert((name[0].pos, None));
-                kernels.push(id);
             }
         }
         Ok(())
@@ -340,7 +287,9 @@ fn without_host_closures<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     let mut remaining: Vec<usize> = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         match (token.text, remaining.last_mut()) {
-            ("<" | "(" | "{", _) => remaining.push(if at > 0 && tokens[at - 1].text == "__warpc_both" { 3 } else { usize::MAX }),
+            ("<" | "(" | "{", _) => {
+                remaining.push(if at > 0 && tokens[at - 1].text == "__warpc_both" { 3 } else { usize::MAX })
+            }
             (">" | ")" | "}", _) => drop(remaining.pop()),
             (",", Some(count)) => *count = count.saturating_sub(1),
             _ => {}

@@ -236,7 +236,10 @@ impl<'a> Parser<'a, '_> {
                 }
                 "++" | "--" => ExprKind::Postfix(self.advance(), self.alloc(operand)),
                 "<<" if self.text(1) == "<" => {
-                    while !matches!([0, 1, 2].map(|ahead| self.text(ahead)), [">", ">", "("] | [";" | ")" | "}" | "", ..]) {
+                    while !matches!(
+                        [0, 1, 2].map(|ahead| self.text(ahead)),
+                        [">", ">", "("] | [";" | ")" | "}" | "", ..]
+                    ) {
                         self.skip_group();
                     }
                     self.at = self.tokens.len().min(self.at + 2);
@@ -269,7 +272,7 @@ impl<'a> Parser<'a, '_> {
             }
             (_, "(") => self.parenthesized()?,
             (_, "[") if self.marked.is_some() => ExprKind::Lambda(self.host_lambda()?),
-(_, "[") => ExprKind::Lambda(self.arena.alloc(self.scoped(Self::lambda)?)),
+            (_, "[") => ExprKind::Lambda(self.arena.alloc(self.scoped(Self::lambda)?)),
             (_, "true" | "false") => ExprKind::Bool(self.advance() == "true"),
             (_, "this" | "nullptr") => {
                 if self.advance() == "this" {
@@ -378,7 +381,9 @@ impl<'a> Parser<'a, '_> {
     fn host_lambda(&mut self) -> Result<&'a Lambda<'a>> {
         let mark = self.at + self.width();
         let lambda = &*self.arena.alloc(self.scoped(Self::lambda)?);
-        let (Some(function), Body::Unparsed(body)) = (lambda.call.function_type(), lambda.call.body) else { return Ok(lambda) };
+        let (Some(function), Body::Unparsed(body)) = (lambda.call.function_type(), lambda.call.body) else {
+            return Ok(lambda);
+        };
         let parameters = || function.parameters.iter().filter_map(|parameter| parameter.name);
         let captured = lambda.captures.iter().map(|capture| capture.name);
         if !self.tokens[mark..self.at].iter().take(2).any(|token| token.text == "__device__") {
@@ -391,8 +396,11 @@ impl<'a> Parser<'a, '_> {
         let mut outer_names: Vec<_> = captured.map(|name| (name, NameKind::Value)).collect();
         for pair in self.tokens[mark..self.at].windows(2).filter(|pair| !matches!(pair[0].text, "." | "->" | "::")) {
             let name = pair[1].text;
-            let is_new = outer_names.iter().all(|&(known, _)| known != name) && parameters().all(|parameter| parameter != name);
-            outer_names.extend(self.locals.get(name).filter(|&&kind| is_new && kind != NameKind::Unknown).map(|&kind| (name, kind)));
+            let is_new =
+                outer_names.iter().all(|&(known, _)| known != name) && parameters().all(|parameter| parameter != name);
+            outer_names.extend(
+                self.locals.get(name).filter(|&&kind| is_new && kind != NameKind::Unknown).map(|&kind| (name, kind)),
+            );
         }
         self.marked.get_or_insert_default().push(MarkedLambda { lambda, mark: self.tokens[mark].pos, outer_names });
         Ok(lambda)

@@ -61,8 +61,8 @@ pub struct Parser<'a, 'o> {
     in_angles: bool,
     depth: usize,
     steps: usize,
-/// Present while host code is searched for lambdas.
-marked: Option<Vec<MarkedLambda<'a>>>,
+    /// Present while host code is searched for lambdas.
+    marked: Option<Vec<MarkedLambda<'a>>>,
     /// Errors in statements that were skipped.
     pub errors: Vec<Error>,
 }
@@ -80,7 +80,8 @@ impl<'a, 'o> Parser<'a, 'o> {
             argument_lists: FxHashMap::default(),
             in_angles: false,
             depth: 0,
-            steps: 0, marked: None,
+            steps: 0,
+            marked: None,
             errors: Vec::new(),
         }
     }

@@ -11,7 +11,8 @@ struct Metres {
 struct Any { template <class T> D operator T() const { return T(sizeof(T)); } };
 struct Flag { bool on; D explicit operator bool() const { return on; } };
 struct Cell { int *at; D operator int &() const { return *at; } D int *operator->() { return at; } };
-struct Handle { Metres *target; D Metres *operator->() const { return target; } D Metres &operator*() const { return *target; } };
+struct Handle { Metres *target; D Metres *operator->() const { return target; } D Metres &operator*() const {
+    return *target; } };
 enum Bits { X = 1, Y = 2 };
 D Bits operator|(Bits a, Bits b) { return Bits(int(a) | int(b)); }
 D constexpr Metres operator""_m(long double v) { return float(v); }

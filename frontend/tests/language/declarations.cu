@@ -5,7 +5,8 @@
 #include "expect.h"
 
 std::map<std::string, std::vector<int>> table = {{"a", {1, 2}}, {"b", {}}};
-template <class T, bool Small = (sizeof(T) < 4), int N = 1 < 2> struct Host : std::vector<T> { Host() try {} catch (...) {} };
+template <class T, bool Small = (sizeof(T) < 4),
+    int N = 1 < 2> struct Host : std::vector<T> { Host() try {} catch (...) {} };
 static auto host_lambda = [](int x) -> std::string { throw x; };
 void (*host_handlers[2])(int) = {nullptr, nullptr};
 std::ostream &operator<<(std::ostream &out, const Host<int> &) { return out; }

@@ -33,7 +33,8 @@ template <> struct Factorial<0> { enum { value = 1 }; };
 template <class T, class U> struct Match { static const int v = 0; };
 template <class T> struct Match<T, T> { static const int v = 1; };
 template <class T> struct Match<T *, T *> { static const int v = 2; };
-template <template <class...> class L, class... A> struct Match<L<A...>, int> { static const int v = 10 + sizeof...(A); };
+template <template <class...> class L, class... A> struct Match<L<A...>,
+    int> { static const int v = 10 + sizeof...(A); };
 template <class...> struct List {};
 template <class T, int N = sizeof(T), class U = T *> struct Defaults { static constexpr int n = N; using type = U; };
 template <auto V> constexpr auto value_of = V;
@@ -91,7 +92,8 @@ __constant__ const int factor = 7;
 template <float (*F)(float)> D float apply(float x) { return F(x); }
 template <const int *P, const int &R> D int lookup(int i) { return P[i] * R; }
 template <template <class> class Op, class T> D T fold(T a, T b) { return Op<T>()(a, b); }
-template <class F, int... I> D void for_each(F f, std::integer_sequence<int, I...>) { (f(std::integral_constant<int, I>{}), ...); }
+template <class F, int... I> D void for_each(F f, std::integer_sequence<int, I...>) { (f(std::integral_constant<int,
+    I>{}), ...); }
 template <class... T> D int sum_by_lambda(T... v) {
   int total = 0;
   ([&] { total += v; }(), ...);

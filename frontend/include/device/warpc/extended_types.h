@@ -14,7 +14,8 @@ using __warpc_wide_result = std::enable_if_t<
 // The operators are friends of this base, so that only operands of these types find them.
 struct __warpc_wide_operators {
 #define WARPC_BINARY(op, function) \
-  template <class A, class B, class R = __warpc_wide_result<A, B>> friend __forceinline__ constexpr auto operator op(A a, B b) { \
+  template <class A, class B, class R = __warpc_wide_result<A, B>> \
+  friend __forceinline__ constexpr auto operator op(A a, B b) { \
     if constexpr (__warpc_is_wide<R>) return R(a).function(R(b)); \
     else return R(a) op R(b); \
   }
@@ -23,7 +24,8 @@ struct __warpc_wide_operators {
   friend __forceinline__ constexpr A &operator assign(A &a, B b) { return a = A(a op b); }
 #define WARPC_ARITHMETIC(op, assign, function) WARPC_BINARY(op, function) WARPC_ASSIGN(op, assign)
 #define WARPC_SHIFT(op, assign, function) \
-  template <class A, class B, class = __warpc_wide_result<A, B>> friend __forceinline__ constexpr auto operator op(A a, B b) { \
+  template <class A, class B, class = __warpc_wide_result<A, B>> \
+  friend __forceinline__ constexpr auto operator op(A a, B b) { \
     if constexpr (__warpc_is_wide<A>) return a.function(unsigned(b)); \
     else return a op unsigned(b); \
   } \

@@ -8,7 +8,9 @@ __warpc_op("bitcast") long long __double_as_longlong(double x);
 __warpc_op("bitcast") double __longlong_as_double(long long x);
 __forceinline__ constexpr int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 __forceinline__ constexpr int __double2loint(double x) { return __double_as_longlong(x); }
-__forceinline__ constexpr double __hiloint2double(int high, int low) { return __longlong_as_double(__warpc_join(low, high)); }
+__forceinline__ constexpr double __hiloint2double(int high, int low) {
+  return __longlong_as_double(__warpc_join(low, high));
+}
 
 #define WARPC_ARITHMETIC(letter, T, suffix, mode) \
   __warpc_op("fadd" mode) T __##letter##add_##suffix(T a, T b); \

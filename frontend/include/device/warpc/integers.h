@@ -115,11 +115,13 @@ WARPC_DP2A(__dp2a_hi, 16)
     } \
     return result; \
   }
-#define WARPC_SIGNED(name, formula) WARPC_LANES(name##2, short, 16, formula) WARPC_LANES(name##4, signed char, 8, formula)
+#define WARPC_SIGNED(name, formula) WARPC_LANES(name##2, short, 16, formula) \
+    WARPC_LANES(name##4, signed char, 8, formula)
 #define WARPC_UNSIGNED(name, formula) \
   WARPC_LANES(name##2, unsigned short, 16, formula) WARPC_LANES(name##4, unsigned char, 8, formula)
 #define WARPC_BOTH(name, formula) WARPC_SIGNED(name##s, formula) WARPC_UNSIGNED(name##u, formula)
-#define WARPC_COMPARISON(name, operator) WARPC_BOTH(__vcmp##name, -(x operator y)) WARPC_BOTH(__vset##name, x operator y)
+#define WARPC_COMPARISON(name, operator) WARPC_BOTH(__vcmp##name, -(x operator y)) \
+    WARPC_BOTH(__vset##name, x operator y)
 WARPC_SIGNED(__vabs, abs(x))
 WARPC_SIGNED(__vabsss, min(abs(x), top))
 WARPC_SIGNED(__vneg, -x)
@@ -150,8 +152,12 @@ WARPC_COMPARISON(ge, >=)
 
 // Wrapping sums need no loop: leave out each lane's top bit, so that no carry crosses, and put it back.
 #define WARPC_WRAPPING(count, tops) \
-  __forceinline__ unsigned __vadd##count(unsigned a, unsigned b) { return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops); } \
-  __forceinline__ unsigned __vsub##count(unsigned a, unsigned b) { return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops); }
+  __forceinline__ unsigned __vadd##count(unsigned a, unsigned b) { \
+    return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops); \
+  } \
+  __forceinline__ unsigned __vsub##count(unsigned a, unsigned b) {
+    return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops);
+  }
 WARPC_WRAPPING(2, 0x80008000u)
 WARPC_WRAPPING(4, 0x80808080u)
 #undef WARPC_WRAPPING

@@ -31,7 +31,8 @@ int main() {
   short table[3] = {10, 20, 30};
   Affine affine{3, 0.5};
   auto square = [] __device__(int x) { return x * x; };
-  each<<<1, 32>>>(n, [=] __device__(int i) { data[i] = table[i % 3] + square(i) + int(affine.scale * affine.offset * 2); });
+  each<<<1, 32>>>(n, [=] __device__(int i) {
+      data[i] = table[i % 3] + square(i) + int(affine.scale * affine.offset * 2); });
   show("captures", data);
   add<int, 2>(data, n, 100);
   show("template", data);
