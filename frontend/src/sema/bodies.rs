@@ -284,10 +284,15 @@ impl<'a> Sema<'a> {
         if specifiers.has(Specifiers::TYPEDEF) {
             return self.declare_one(declarator, None, Specifiers::default());
         }
-        // These declare again something of the enclosing namespace, which lookup finds anyway.
+        // These declare something of the enclosing namespace, where it may come later.
         if declarator.function_type().is_some()
             || (specifiers.has(Specifiers::EXTERN) && !specifiers.has(Specifiers::SHARED))
         {
+            let namespace = self.enclosing_namespace(scope);
+            match self.lookup_own(namespace, name, u32::MAX, Wanted::Any)? {
+                Some(entity) => self.bind(scope, name, declarator.pos, entity),
+                None => self.within(namespace, |sema| sema.declare_one(declarator, None, Specifiers::default()))?,
+            }
             return Ok(());
         }
         if self.bound(scope, name).any(|(_, entity)| matches!(entity, Entity::Local(_) | Entity::Variable(_))) {

@@ -212,12 +212,17 @@ impl<'a> Sema<'a> {
         pos: Pos,
         wanted: Wanted,
     ) -> Result<Option<Entity<'a>>> {
-        match self.lookup_in(scope, name, pos, wanted)? {
-            None if matches!(self.scopes[scope].kind, ScopeKind::Namespace { path: "std" | "cuda::std", .. }) => {
-                self.lookup_own(self.global, name, 0, wanted)
+        let found = self.lookup_in(scope, name, pos, wanted)?;
+        let is_lacking = match found {
+            Some(Entity::Functions(functions)) => {
+                functions.iter().all(|&id| !self.functions[id].declarator.pos.is_builtin())
             }
-            found => Ok(found),
+            other => other.is_none(),
+        };
+        if !is_lacking || !matches!(self.scopes[scope].kind, ScopeKind::Namespace { path: "std" | "cuda::std", .. }) {
+            return Ok(found);
         }
+        self.lookup_own(self.global, name, 0, wanted).map(|global| self.merge(found, global))
     }
 
     /// Looks outwards from the current scope.

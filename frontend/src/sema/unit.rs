@@ -139,8 +139,9 @@ impl<'a> Sema<'a> {
             }
         }
         let mut head = found.tokens.iter().take_while(|token| token.text != "{");
-        let is_checked =
-            index.main_file.contains(&found.tokens[0].pos.offset) && !head.any(|token| token.text == "__host__");
+        let is_checked = !traits.is_qualified
+            && index.main_file.contains(&found.tokens[0].pos.offset)
+            && !head.any(|token| token.text == "__host__");
         let is_root = (traits.is_kernel
             || traits.is_device && (self.options.rdc || is_checked || !ends_in_body(found.tokens)))
             && !traits.is_template;
@@ -177,7 +178,7 @@ impl<'a> Sema<'a> {
                 _ => scope,
             };
             let ast::NamePart { text: name, pos, .. } = declarator.name.last;
-            self.declare_pending(owner, name, pos.order)?;
+            self.lookup_in(owner, name, pos, Wanted::Any)?;
             self.members[member].failure.clone().map_or(Ok(()), Err)?;
             if declarator.function_type().is_none() {
                 if let Some(Entity::Variable(id)) = self.lookup_own(owner, name, pos.order, Wanted::Any)?

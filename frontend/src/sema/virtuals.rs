@@ -6,7 +6,7 @@
 use super::Sema;
 use super::entities::*;
 use crate::constant::{Address, Constant, Target};
-use crate::error::{Result, attempt};
+use crate::error::{Result, attempt, fail};
 use crate::syntax::ast::{self, Specifiers};
 use crate::text::outline::{Entry, outline};
 use crate::text::token::Pos;
@@ -80,9 +80,24 @@ impl<'a> Sema<'a> {
         let introduced = self.virtual_functions(class)?.split_off(entries.len());
         entries.extend(introduced.into_iter().map(|id| (id, 0)));
         for entry in &mut entries {
-            *entry = self.counterpart(class, entry.0, pos)?.map_or(*entry, |id| (id, 0));
+            if let Some(id) = self.counterpart(class, entry.0, pos)? {
+                self.check_covariance(id, entry.0)?;
+                *entry = (id, 0);
+            }
         }
         Ok(entries)
+    }
+
+    fn check_covariance(&mut self, overrider: FunctionId, overridden: FunctionId) -> Result<()> {
+        let (pos, results) =
+            (self.functions[overrider].declarator.pos, [self.signature(overrider)?, self.signature(overridden)?]);
+        if let [Some(derived), Some(base)] =
+            results.map(|signature| self.storage_type(signature.result).pointee()?.class())
+            && self.base_offset(derived, base, pos)? != 0
+        {
+            fail!(pos, "a covariant result whose base is not at the start of its class is not supported");
+        }
+        Ok(())
     }
 
     pub(super) fn is_abstract(&mut self, class: ClassId, pos: Pos) -> Result<bool> {

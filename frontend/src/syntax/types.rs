@@ -319,9 +319,12 @@ impl<'a> Parser<'a, '_> {
         let pos = self.pos();
         let name = self.advance().trim_matches('_');
         let name = if name == "alignas" { "aligned" } else { name };
+        if name == "vector_size" {
+            fail!(pos, "the `vector_size` attribute is not supported");
+        }
         let matters = name.starts_with("warpc_")
             || matches!(name, "aligned" | "packed" | "launch_bounds" | "maxnreg" | "noinline" | "always_inline")
-            || matches!(name, "vector_size" | "cluster_dims");
+            || name == "cluster_dims";
         let mut arguments: &[TemplateArgument<'a>] = &[];
         if self.is_at("(") && matters {
             arguments = self.enclosed("(", ")", |parser| parser.separated(")", Self::expandable_argument))?;

@@ -155,8 +155,8 @@ WARPC_COMPARISON(ge, >=)
   __forceinline__ unsigned __vadd##count(unsigned a, unsigned b) { \
     return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops); \
   } \
-  __forceinline__ unsigned __vsub##count(unsigned a, unsigned b) {
-    return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops);
+  __forceinline__ unsigned __vsub##count(unsigned a, unsigned b) { \
+    return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops); \
   }
 WARPC_WRAPPING(2, 0x80008000u)
 WARPC_WRAPPING(4, 0x80808080u)
