@@ -115,6 +115,7 @@ fn symbols() {
         ("k<float, -3, ns::E::Y>", "_Z1kIfLin3ELN2ns1EE1EEvPNS0_1AIT_XT0_EEENS2_IS3_Li2EE2InEPKS3_"),
         ("void pack<true, int, char*>(int, char*)", "_Z4packILb1EJiPcEEvDpT0_"),
         ("void with<&(int id<int>(int))>()", "_Z4withIXadL_Z2idIiET_S1_EEEvv"),
+        ("void pack<false, >()", "_Z4packILb0EJEEvDpT0_"),
         ("&ns::counter", "_ZN2ns7counterE"),
     ];
     let options = Options { instantiations: expected.map(|(name, _)| name.into()).into(), ..Options::default() };

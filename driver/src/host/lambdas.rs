@@ -61,15 +61,19 @@ pub fn wrap(source: Vec<u8>, lambdas: &[Option<HostLambda>]) -> Staged<Vec<u8>> 
 
 /// The expression that makes the object, for the lambda whose captures open at `open`.
 fn object(tokens: &Tokens, open: usize, index: usize, lambda: &HostLambda) -> String {
-    let written = split_list(tokens, open + 1..tokens.closer(open));
+    let close = tokens.closer(open);
+    let written = split_list(tokens, open + 1..close);
     let value = |name: &String| {
-        let initialized = written.iter().find(|item| item.len() > 2 && tokens.text(item.start) == name.as_bytes());
-        let words = initialized.map(|item| (item.start + 1..item.end).skip_while(|&at| tokens.text(at) == b"="));
-        let text = words
-            .map(|mut words| words.next().map(|first| tokens.start(first)..tokens.end(words.last().unwrap_or(first))));
-        text.flatten().map_or(name.clone(), |range| {
-            format!("::__warpc_decay({})", String::from_utf8_lossy(&tokens.source[range]).replace('\n', " "))
-        })
+        let Some(position) = written.iter().position(|item| tokens.text(item.start) == name.as_bytes()) else {
+            return name.clone();
+        };
+        let first = written[position].start + 1;
+        let first = first + usize::from(tokens.text(first) == b"=");
+        let end = written.get(position + 1).map_or(close, |next| next.start - 1);
+        match String::from_utf8_lossy(&tokens.source[tokens.start(first)..tokens.start(end)]).replace('\n', " ") {
+            initializer if initializer.is_empty() => name.clone(),
+            initializer => format!("::__warpc_decay({initializer})"),
+        }
     };
     let constants = lambda.constants.iter().map(|name| format!("::__warpc_constant<decltype({name}), {name}>"));
     let known: Vec<_> = lambda.types.iter().cloned().chain(constants).collect();

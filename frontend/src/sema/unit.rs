@@ -233,7 +233,12 @@ impl<'a> Sema<'a> {
     /// What a demangled declaration, or a name such as `&scale<float>`, stands for.
     fn requested_instance(&mut self, request: &str) -> Result<Target> {
         let pos = Pos::default();
-        let text = self.arena.alloc_str(&format!("{};", request.replace("(anonymous namespace)::", "")));
+        // An empty pack leaves its comma behind.
+        let blemishes =
+            [("(anonymous namespace)::", ""), (", ,", ","), (", >", ">"), (", )", ")"), ("<, ", "<"), ("(, ", "(")];
+        let text = self
+            .arena
+            .alloc_str(&blemishes.iter().fold(format!("{request};"), |text, (from, to)| text.replace(from, to)));
         let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
             fail!(pos, "this does not name a kernel")
         };

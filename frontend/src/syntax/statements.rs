@@ -323,7 +323,7 @@ impl<'a> Parser<'a, '_> {
                 while parser.kind(0) == TokenKind::String {
                     constraint += parser.advance().trim_matches('"');
                 }
-                let constraint = &*parser.arena.alloc_str(&constraint);
+                let constraint = &*parser.arena.alloc_str(&constraint.replace(' ', ""));
                 match sections.get_mut(section - 1) {
                     Some(operands) => {
                         let value = parser.enclosed("(", ")", Self::expression)?;
