@@ -27,6 +27,16 @@ __global__ void two_barriers(int *out) {
 // finds: bad-mask
 __global__ void shuffle(int *out, unsigned mask) { out[threadIdx.x] = __shfl_down_sync(mask, 1, 4); }
 
+// The upper lanes add what they read from beyond the mask, but only lane 0's sum is used.
+// launch: sum_of_sixteen<<<1, 16>>>(out, 8)
+// launch: sum_of_sixteen<<<1, 16>>>(out, 16)
+// finds: bad-mask
+__global__ void sum_of_sixteen(int *out, int distance) {
+    double sum = threadIdx.x;
+    for (; distance > 0; distance /= 2) sum += __shfl_down_sync(0xffff, sum, distance);
+    if (threadIdx.x == 0) *out = sum;
+}
+
 // launch: never_signalled<<<3, 40>>>(out)
 // finds: deadlock
 __global__ void never_signalled(volatile int *flags) {

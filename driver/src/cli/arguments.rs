@@ -52,6 +52,9 @@ pub struct Build {
     /// Print a stage
     #[arg(long, value_name = "STAGE")]
     pub emit: Option<Stage>,
+    /// Run the program once it is built; `warpc run` has more options
+    #[arg(long, group = "result")]
+    pub run: bool,
     /// Link a shared library instead of a program
     #[arg(long)]
     pub shared: bool,
@@ -312,6 +315,8 @@ impl Common {
 pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     const WERROR_KINDS: [&str; 4] =
         ["all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations"];
+    let words: Vec<OsString> = words.into_iter().collect();
+    let forwards = words.iter().any(|word| word.to_string_lossy().ends_with("-forward-unknown-to-host-compiler"));
     let mut spelled = Vec::new();
     let mut words = words.into_iter().peekable();
     while let Some(word) = words.next() {
@@ -345,6 +350,10 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
             Some(argument) => argument.get_action().takes_values() && value.is_none(),
             None => short.is_some_and(|argument| argument.get_action().takes_values()) && option.len() == 1,
         };
+        if forwards && long.is_none() && !is_short {
+            spelled.push(format!("--Xcompiler=-{}", option.replace(',', "\\,")).into());
+            continue;
+        }
         spelled.push(if is_short { word.clone() } else { format!("--{bare}").into() });
         spelled.extend(words.next_if(|_| value_follows));
     }

@@ -1,7 +1,9 @@
 //! The command without a subcommand: compiles files to whatever the options ask for.
 
 use std::collections::BTreeSet;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use warpc_ir::Module;
 use warpc_ir::text::Printer;
@@ -36,7 +38,14 @@ pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
         }
         let program = host.link(session, &inputs, arguments.shared)?;
         files::write_executable(&output, &session.files.read_bytes(&program)?)?;
-        return write_dependencies(&arguments, &output, &host.dependencies);
+        write_dependencies(&arguments, &output, &host.dependencies)?;
+        if !arguments.run {
+            return Ok(());
+        }
+        drop(host);
+        console.show_warnings();
+        let error = Command::new(Path::new(".").join(&output)).exec();
+        return Err(files::cannot("run", &output, &error).into());
     };
 
     if arguments.inputs.len() > 1 && arguments.output.is_some() {

@@ -130,6 +130,9 @@ fn passes_arguments_and_the_exit_status() -> Outcome {
     let project = Project::new(&[("k.cu", "\u{feff}int main(int, char **v) {\r\n puts(v[2]); return 7; }")])?;
     let output = project.command("run k.cu -- -O3 -arch").output()?;
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(7), &b"-arch\n"[..]));
+
+    let project = Project::new(&[("k.cu", "int main() { printf(\"%d\", (char)-1); }")])?;
+    assert_eq!(project.warpc("k.cu -run -forward-unknown-to-host-compiler -funsigned-char")?, "255");
     Ok(())
 }
 

@@ -156,12 +156,35 @@ impl Executor<'_> {
             (_, Some(Op::And | Op::Or | Op::Bitcast | Op::Trunc | Op::Extend(_) | Op::Pack)) => (&args[..0], ""),
             _ => (args, "a computation"),
         };
+        if matches!(instruction.action, Action::Scalar) && self.carry_absent_lanes(instruction, needed) {
+            return;
+        }
         needed.iter().for_each(|&arg| self.require_written(arg, what));
         match instruction.action {
             Action::Memory(..) => {}
             Action::Scalar if needed.len() < args.len() => self.carry_along(instruction),
             _ => instruction.results.iter().for_each(|&result| self.set_unwritten_bits(result, None)),
         }
+    }
+
+    /// Lanes near the edge of a reduction often compute with what they read from beyond it, and then drop the result.
+    /// So such a value only spoils what is computed from it, and is reported when that has an effect.
+    fn carry_absent_lanes(&mut self, instruction: &Instruction, needed: &[Operand]) -> bool {
+        let mut spoilt: Option<Unwritten> = None;
+        for &arg in needed {
+            let Some(found) = self.unwritten_bits(arg) else { continue };
+            if !matches!(found.origin, Origin::Shuffle(_)) {
+                return false;
+            }
+            let all = spoilt.get_or_insert(found);
+            all.bits = std::array::from_fn(|lane| all.bits[lane] | found.bits[lane]);
+        }
+        let Some(Unwritten { bits, origin }) = spoilt else { return false };
+        for &result in &instruction.results {
+            let bits = bits.map(|bits| if bits == 0 { 0 } else { result.ty.mask() });
+            self.set_unwritten_bits(result, Some(Unwritten { bits, origin }));
+        }
+        true
     }
 
     /// Works out which bits of the result are unwritten, for an operation that moves or masks bits.
@@ -188,7 +211,7 @@ impl Executor<'_> {
         });
         let mut unwritten = Some(Unwritten { bits, origin });
         let computes = matches!(op, Op::And | Op::Or | Op::Shl | Op::Shr(_)) && !instruction.only_moves_bits;
-        if let Some(found) = unwritten.take_if(|_| computes) {
+        if let Some(found) = unwritten.take_if(|_| computes && !matches!(origin, Origin::Shuffle(_))) {
             self.report_unwritten(&found, "a computation");
         }
         self.set_unwritten_bits(result, unwritten);
@@ -258,8 +281,10 @@ impl Executor<'_> {
         for (position, &value) in (0..).zip(values).filter(|_| !updates) {
             let Some(unwritten) = self.unwritten_bits(value) else { continue };
             // Memory cannot say where its unwritten bits came from, so this one is reported while that is known.
-            if matches!(unwritten.origin, Origin::Shuffle(_)) && !matches!(places[self.first_lane()], Place::Local(_)) {
-                self.report_unwritten(&unwritten, "a stored value");
+            if matches!(unwritten.origin, Origin::Shuffle(_)) {
+                if !matches!(places[self.first_lane()], Place::Local(_)) {
+                    self.report_unwritten(&unwritten, "a stored value");
+                }
                 continue;
             }
             (0..LANES).for_each(|lane| stored[lane] |= u128::from(unwritten.bits[lane]) << (position * element.bits()));

@@ -365,8 +365,8 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         data.results.iter().for_each(|&result| self.retire(result, 0));
 
         if let Some(decoded) = self.decoder.code.instructions.last_mut().filter(|_| is_bit_operation(data.op)) {
-            let is_masked = |&arg: &Value| function.producer(arg).is_some_and(|it| it.op == Op::And);
-            let inserts_field = data.op == Op::Or && data.args.iter().any(is_masked);
+            let is_field = |&arg: &Value| function.producer(arg).is_some_and(|it| matches!(it.op, Op::And | Op::Shl));
+            let inserts_field = data.op == Op::Or && data.args.iter().any(is_field);
             decoded.only_moves_bits = inserts_field || self.feeds_bit_operation[data.results[0]];
         }
         Ok(())

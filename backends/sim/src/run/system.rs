@@ -50,9 +50,7 @@ impl Executor<'_> {
     pub fn system_call(&mut self, call: SystemCall, args: &[Operand], results: &[Operand]) -> Ran {
         let operands: Vec<Values> = args.iter().map(|&arg| self.get(arg)).collect();
         let mut returned = [0; LANES];
-        let scramble = self.worker.random.as_mut().map_or(0, |random| random.index(LANES));
-        let lanes = self.path.lanes;
-        for lane in lanes_of(u32::MAX).map(|turn| turn ^ scramble).filter(|lane| lanes >> lane & 1 == 1) {
+        for lane in lanes_of(self.path.lanes) {
             let arg = |position: usize| operands.get(position).map_or(0, |values| values[lane]);
             match call {
                 SystemCall::Printf => returned[lane] = self.printf(lane, arg(0), arg(1))?,

@@ -387,7 +387,7 @@ inline double extreme(double a, double b, bool wants_greater) {
     __device__ __forceinline__ T atomicAdd(T *address, T value) {                                                      \
         Bits old;                                                                                                      \
         asm volatile("atom.add.noftz." ptx " %0, [%1], %2;"                                                            \
-                     : __WARPC_TEXT(= letter)(old)                                                                     \
+                     : __WARPC_TEXT(=letter) (old)                                                                     \
                      : "l"(address), #letter(__warpc_narrow::bit_cast<Bits>(value))                                    \
                      : "memory");                                                                                      \
         return __warpc_narrow::bit_cast<T>(old);                                                                       \
