@@ -54,11 +54,13 @@ passes! {
     LICM = "licm", loops::hoist::run, "moves invariant code out of loops";
     READ_ONLY = "read-only", memory::read_only::run, "marks loads of memory that the kernel never writes";
     LOADS = "loads", memory::forward::run, "removes repeated loads and overwritten stores";
+    ACCUMULATE = "accumulate", loops::accumulate::run, "keeps in a register what a loop loads and stores at one place";
     STRENGTH = "strength", loops::strength::run, "turns multiplications in a loop's addresses into additions";
     UNROLL_PARTLY = "unroll-partly", loops::unroll::partly, "unrolls other loops a few times";
     ADDRESSES = "addresses", memory::addresses::run, "splits addresses into shared bases and constant offsets";
     EXPAND = "expand", memory::expand::run, "expands memcopy, memset and underaligned accesses";
     VECTORIZE = "vectorize", memory::vectorize::run, "joins neighbouring loads and stores";
+    AGGREGATE = "aggregate", memory::aggregate::run, "lets one lane do an atomic update for its whole warp";
     DIVIDE = "divide", divide::run, "replaces divisions by cheaper operations";
     CONTRACT = "contract", contract::run, "fuses multiplications and additions";
     SINK = "sink", sink::run, "moves computations into the branch that needs them";
@@ -246,12 +248,12 @@ impl Run<'_, '_> {
         }
         self.step(&[PARAMS, EXPAND, IF_CONVERT, THREAD, ROTATE])?;
         self.all(&[READ_ONLY, LICM])?;
-        self.step(&[LOADS, DIVIDE, STRENGTH])?;
+        self.step(&[LOADS, ACCUMULATE, DIVIDE, STRENGTH])?;
         // Contraction comes before anything that depends on the goal, so that every route computes the same bits.
         self.pass(CONTRACT)?;
         self.step(&[UNROLL_PARTLY])?;
         self.step(&[ADDRESSES])?;
         self.step(&[LICM, LOADS, VECTORIZE, IF_CONVERT])?;
-        self.all(&[DCE, CFG, SINK, LAYOUT]).map(drop)
+        self.all(&[DCE, AGGREGATE, CFG, SINK, LAYOUT]).map(drop)
     }
 }

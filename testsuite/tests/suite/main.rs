@@ -2,6 +2,7 @@
 
 mod conformance;
 mod docs;
+mod explain;
 mod faults;
 mod fuzzing;
 mod machine;
@@ -18,6 +19,7 @@ fn main() -> std::process::ExitCode {
         ptx::trials(),
         machine::trials(),
         docs::trials(),
+        explain::trials(),
         faults::trials(),
         fuzzing::trials(),
         conformance::trials(),

@@ -1,5 +1,6 @@
 //! Passes over loops, and the shape that they all rely on.
 
+pub mod accumulate;
 pub mod hoist;
 pub mod rotate;
 pub mod strength;

@@ -117,12 +117,16 @@ fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: 
     let blocks = &nest.loops[id].blocks;
     let cost = clone::cost(function, blocks).max(1);
     let ops = || blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
+    let sure: Vec<Block> =
+        blocks.iter().copied().filter(|&block| nest.dominators.dominates(block, nest.latch(id))).collect();
+    // Code that runs only sometimes takes room, but does less to hide the loop's own overhead.
+    let work = (cost + clone::cost(function, &sure)) / 2;
     let loads = ops().any(|op| matches!(op, Op::Load(_)));
     let factor = match function[nest.loops[id].header].unroll {
         Unroll::Count(count) => (count as usize).min(REQUESTED_BUDGET / cost).min(1024),
         _ if context.options.level < 2 || context.options.goal == Goal::Simulator || blocks.len() > 3 => 1,
         _ if cost <= 12 && loads && function.is_literal(test.step) => 8,
-        _ if cost <= if loads { 48 } else { 16 } => 4,
+        _ if work <= if loads { 48 } else { 16 } => 4,
         _ if cost <= 80 && loads => 2,
         _ => 1,
     };
@@ -185,6 +189,14 @@ fn unroll_by(
     let copies = chain(function, nest, id, preheader, factor, false);
     let latches: Vec<Block> = copies.iter().filter_map(|copy| copy.block(nest.latch(id))).collect();
     let (main, last) = (copies[0].entry(), latches[latches.len() - 1]);
+    // Within the main loop the counter stays below the bound, so later passes may look through its extensions.
+    let rises =
+        function.as_signed(test.step).is_some_and(|step| step > 0) && matches!(test.cond, IntCond::Ult | IntCond::Ule);
+    for copy in copies[..copies.len() - 1].iter().filter(|_| rises && !divides) {
+        if let Some(sum) = function.def_inst(copy.value(test.next)) {
+            function[sum].flags = function[sum].flags | Flags::NUW;
+        }
+    }
     for (&latch, next) in latches.iter().zip(&copies[1..]) {
         let args = clone::arguments(function, latch, next.entry()).unwrap_or_default();
         function[latch].terminator = Terminator::Jump(Edge { block: next.entry(), args });

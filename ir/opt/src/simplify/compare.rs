@@ -110,6 +110,16 @@ impl Simplifier<'_> {
                 (same_choice(yes).map_or(yes, |inner| inner.b), same_choice(no).map_or(no, |inner| inner.c));
             return Some(self.make(Op::Select, ty, &[condition, yes, no]));
         }
+        // `c ? (d ? a : b) : b` chooses once, on `c & d`.
+        let nested = |value| self.view_of(value, Op::Select).filter(|_| self.is_used_once(value));
+        if let Some(inner) = nested(yes).filter(|inner| inner.c == no) {
+            let both = self.binary(Op::And, condition, inner.a);
+            return Some(self.make(Op::Select, ty, &[both, inner.b, no]));
+        }
+        if let Some(inner) = nested(no).filter(|inner| inner.b == yes) {
+            let either = self.binary(Op::Or, condition, inner.a);
+            return Some(self.make(Op::Select, ty, &[either, yes, inner.c]));
+        }
         match (ty, self.constant(yes), self.constant(no)) {
             (Type::I1, Some(1), _) => Some(self.binary(Op::Or, condition, no)),
             (Type::I1, _, Some(0)) => Some(self.binary(Op::And, condition, yes)),
