@@ -164,7 +164,9 @@ pub(crate) fn requirement(mnemonic: &str) -> Requirement {
         parts.next().is_some_and(|mut opcodes| opcodes.any(|known| known == opcode))
             && parts.all(|mut wanted| wanted.any(|word| modifiers.split('.').any(|modifier| modifier == word)))
     };
-    let rows = CORE.iter().filter(|(pattern, ..)| pattern.contains(opcode) && matches(pattern));
+    let could_match =
+        |pattern: &str| pattern.as_bytes().windows(opcode.len().max(1)).any(|word| word == opcode.as_bytes());
+    let rows = CORE.iter().filter(|&&(pattern, since, _)| since != ALWAYS && could_match(pattern) && matches(pattern));
     rows.fold(Requirement::default(), |sum, &(_, (version, target), _)| sum.and(Requirement::new(version, target)))
 }
 

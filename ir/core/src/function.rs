@@ -48,13 +48,21 @@ pub enum ValueDef {
     Alias(Value),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct InstData {
     pub op: Op,
     pub flags: Flags,
     pub loc: Loc,
     pub args: Values,
     pub results: Values,
+}
+
+/// By hand, because copying slices is several times faster than a small vector's own `clone`.
+impl Clone for InstData {
+    #[inline]
+    fn clone(&self) -> InstData {
+        InstData { args: Values::from_slice(&self.args), results: Values::from_slice(&self.results), ..*self }
+    }
 }
 
 /// A transfer of control, with a value for each of the block's parameters.
@@ -93,6 +101,7 @@ pub enum Terminator {
 }
 
 impl Terminator {
+    #[inline]
     pub fn edges(&self) -> &[Edge] {
         match self {
             Terminator::Jump(edge) => std::slice::from_ref(edge),
@@ -101,6 +110,7 @@ impl Terminator {
         }
     }
 
+    #[inline]
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Terminator::Jump(edge) => std::slice::from_mut(edge),
@@ -114,6 +124,7 @@ impl Terminator {
     }
 
     /// The condition or the returned values, but not the arguments of edges.
+    #[inline]
     pub fn operands(&self) -> &[Value] {
         match self {
             Terminator::Branch(condition, _) => std::slice::from_ref(condition),
@@ -311,6 +322,7 @@ impl Function {
         !self.layout.is_empty()
     }
 
+    #[inline]
     pub fn entry(&self) -> Block {
         self.layout[0]
     }
@@ -345,15 +357,18 @@ impl Function {
         self.values.len()
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].0
     }
 
+    #[inline]
     pub fn def(&self, value: Value) -> ValueDef {
         self.values[value].1
     }
 
     /// The instruction that has `value` among its results.
+    #[inline]
     pub fn def_inst(&self, value: Value) -> Option<Inst> {
         match self.def(value) {
             ValueDef::Result(inst, _) => Some(inst),
@@ -362,6 +377,7 @@ impl Function {
     }
 
     /// The instruction whose first result is `value`, for matching patterns.
+    #[inline]
     pub fn producer(&self, value: Value) -> Option<&InstData> {
         match self.def(value) {
             ValueDef::Result(inst, 0) => Some(&self[inst]),
@@ -369,6 +385,7 @@ impl Function {
         }
     }
 
+    #[inline]
     pub fn as_const(&self, value: Value) -> Option<u64> {
         match self.def(value) {
             ValueDef::Const(bits) => Some(bits),
@@ -376,11 +393,13 @@ impl Function {
         }
     }
 
+    #[inline]
     pub fn as_signed(&self, value: Value) -> Option<i64> {
         self.as_const(value).map(|bits| self.ty(value).signed(bits))
     }
 
     /// Whether `value` is a constant or undefined, and so belongs to no block.
+    #[inline]
     pub fn is_literal(&self, value: Value) -> bool {
         matches!(self.def(value), ValueDef::Const(_) | ValueDef::Undef)
     }
@@ -417,8 +436,10 @@ impl Function {
     /// An instruction that is not yet in a block.
     pub fn new_inst(&mut self, op: Op, args: &[Value], results: &[Type], loc: Loc) -> Inst {
         let inst = self.insts.next_key();
-        let define = |(index, &ty): (usize, &Type)| self.values.push((ty, ValueDef::Result(inst, index as u8)));
-        let results = results.iter().enumerate().map(define).collect();
+        let (types, mut results) = (results, Values::new());
+        for (index, &ty) in types.iter().enumerate() {
+            results.push(self.values.push((ty, ValueDef::Result(inst, index as u8))));
+        }
         self.insts.push(InstData { op, flags: Flags::NONE, loc, args: Values::from_slice(args), results })
     }
 
@@ -434,6 +455,7 @@ impl Function {
         self.has_aliases = true;
     }
 
+    #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
         while let ValueDef::Alias(target) = self.def(value) {
             value = target;
@@ -442,24 +464,15 @@ impl Function {
     }
 
     /// Brings the operands of one instruction up to date.
+    #[inline]
     pub fn resolve_args(&mut self, inst: Inst) {
-        for index in 0..self[inst].args.len() {
-            self[inst].args[index] = self.resolve_and_shorten(self[inst].args[index]);
+        for arg in &mut self.insts[inst].args {
+            *arg = resolve_and_shorten(&mut self.values, *arg);
         }
     }
 
     pub fn resolve_terminator(&mut self, block: Block) {
-        let mut terminator = std::mem::take(&mut self[block].terminator);
-        terminator.map_uses(|value| self.resolve_and_shorten(value));
-        self[block].terminator = terminator;
-    }
-
-    fn resolve_and_shorten(&mut self, mut value: Value) -> Value {
-        let end = self.resolve(value);
-        while let ValueDef::Alias(next) = &mut self.values[value].1 {
-            value = std::mem::replace(next, end);
-        }
-        end
+        self.blocks[block].terminator.map_uses(|value| resolve_and_shorten(&mut self.values, value));
     }
 
     pub fn resolve_aliases(&mut self) {
@@ -478,6 +491,7 @@ impl Function {
     /// Drops the blocks that the entry cannot reach, and says whether there were any.
     pub fn remove_unreachable_blocks(&mut self) -> bool {
         let mut reached = SecondaryMap::<Block, bool>::with_capacity(self.blocks.len());
+        reached.resize(self.blocks.len());
         let mut pending = vec![self.entry()];
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut reached[block], true) {
@@ -523,16 +537,30 @@ impl Function {
     }
 }
 
+#[inline]
+fn resolve_and_shorten(values: &mut PrimaryMap<Value, (Type, ValueDef)>, mut value: Value) -> Value {
+    let mut end = value;
+    while let ValueDef::Alias(next) = values[end].1 {
+        end = next;
+    }
+    while let ValueDef::Alias(next) = &mut values[value].1 {
+        value = std::mem::replace(next, end);
+    }
+    end
+}
+
 macro_rules! index_by {
     ($key:ty, $field:ident, $data:ty) => {
         impl Index<$key> for Function {
             type Output = $data;
+            #[inline]
             fn index(&self, key: $key) -> &$data {
                 &self.$field[key]
             }
         }
 
         impl IndexMut<$key> for Function {
+            #[inline]
             fn index_mut(&mut self, key: $key) -> &mut $data {
                 &mut self.$field[key]
             }

@@ -20,6 +20,7 @@ spelled! {
 }
 
 impl Type {
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Type::I1 => 1,
@@ -30,20 +31,24 @@ impl Type {
         }
     }
 
+    #[inline]
     pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }
 
     /// True for `i1` too.
+    #[inline]
     pub fn is_int(self) -> bool {
         matches!(self, Type::I1 | Type::I8 | Type::I16 | Type::I32 | Type::I64)
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         !self.is_int()
     }
 
     /// The type of one element of a packed pair; any other type is its own element.
+    #[inline]
     pub fn element(self) -> Type {
         match self {
             Type::F16x2 => Type::F16,
@@ -61,6 +66,7 @@ impl Type {
     }
 
     /// The integer type of the same width.
+    #[inline]
     pub fn as_int(self) -> Type {
         match self {
             Type::F16 | Type::BF16 => Type::I16,
@@ -71,15 +77,18 @@ impl Type {
     }
 
     /// All the bits that a value of this type has.
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
+    #[inline]
     pub fn sign_bit(self) -> u64 {
         1 << (self.bits() - 1)
     }
 
     /// Reads `bits` as a two's-complement number of this width.
+    #[inline]
     pub fn signed(self, bits: u64) -> i64 {
         let unused = 64 - self.bits();
         (bits << unused) as i64 >> unused
@@ -103,6 +112,7 @@ spelled! {
 }
 
 impl Space {
+    #[inline]
     pub fn address_type(self) -> Type {
         match self {
             Space::Generic | Space::Global => Type::I64,

@@ -1,12 +1,13 @@
 //! Tidies the control-flow graph.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use warpc_ir::analysis::{Cfg, DomTree, Loops};
 use warpc_ir::*;
 
 use crate::Context;
+use crate::dce::Incoming;
 
 pub fn run(function: &mut Function, _: Context) -> bool {
     if function.layout.len() == 1 {
@@ -28,6 +29,7 @@ pub fn run(function: &mut Function, _: Context) -> bool {
 /// How many edges lead to each block.
 pub fn count_edges(function: &Function) -> SecondaryMap<Block, u32> {
     let mut counts = SecondaryMap::new();
+    counts.resize(function.blocks.len());
     function.layout.iter().flat_map(|&block| function[block].terminator.successors()).for_each(|to| counts[to] += 1);
     counts
 }
@@ -54,35 +56,29 @@ fn decide_branches(function: &mut Function) -> bool {
 
 /// A parameter that only ever receives one value, or itself, is that value.
 fn remove_needless_params(function: &mut Function) -> bool {
-    let mut incoming = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
-    let mut users = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
-    let mut pending = Vec::new();
-    for edge in function.layout.iter().flat_map(|&block| function[block].terminator.edges()) {
-        for (&arg, &param) in edge.args.iter().zip(&function[edge.block].params) {
-            if incoming[param].is_empty() {
-                pending.push(param);
-            }
-            incoming[param].push(arg);
-            if matches!(function.def(arg), ValueDef::Param(_)) {
-                users[arg].push(param);
-            }
-        }
-    }
-    pending.reverse();
+    let incoming = Incoming::new(function);
+    let mut pending: Vec<Value> =
+        function.layout[1..].iter().flat_map(|&block| &function[block].params).rev().copied().collect();
+    // For each parameter, those that were last seen to differ from the rest by it.
+    let mut users = FxHashMap::<Value, SmallVec<[Value; 2]>>::default();
 
     let mut removed = FxHashSet::default();
     while let Some(param) = pending.pop() {
-        let mut others = incoming[param].iter().map(|&arg| function.resolve(arg)).filter(|&arg| arg != param);
-        let Some(only) = others.next().filter(|&first| others.all(|other| other == first)) else { continue };
-        if removed.insert(param) {
-            function.replace(param, only);
-            let waiting = std::mem::take(&mut users[param]);
-            pending.extend(&waiting);
-            users[only].extend(waiting);
+        let mut others = incoming.of(param).map(|arg| function.resolve(arg)).filter(|&arg| arg != param);
+        let Some(first) = others.next().filter(|_| !removed.contains(&param)) else { continue };
+        if let Some(second) = others.find(|&other| other != first) {
+            let witnesses =
+                [first, second].into_iter().filter(|&value| matches!(function.def(value), ValueDef::Param(_)));
+            witnesses.for_each(|witness| users.entry(witness).or_default().push(param));
+        } else {
+            drop(others);
+            removed.insert(param);
+            function.replace(param, first);
+            pending.extend(users.remove(&param).unwrap_or_default());
         }
     }
     function.resolve_aliases();
-    crate::dce::remove_params(function, |param| removed.contains(&param))
+    !removed.is_empty() && crate::dce::remove_params(function, |param| removed.contains(&param))
 }
 
 /// Appends a block to its only predecessor, if that has no other successor.

@@ -1,22 +1,38 @@
 //! Dead-code elimination: marks what effects and branches need, and sweeps the rest, block parameters included.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+
 use warpc_ir::*;
 
 use crate::Context;
 
+/// The arguments that each block parameter receives.
+pub struct Incoming(Vec<(Value, Value)>);
+
+impl Incoming {
+    pub fn new(function: &Function) -> Incoming {
+        let mut pairs = Vec::new();
+        for edge in function.layout.iter().flat_map(|&block| function[block].terminator.edges()) {
+            pairs.extend(function[edge.block].params.iter().copied().zip(edge.args.iter().copied()));
+        }
+        pairs.sort_unstable();
+        Incoming(pairs)
+    }
+
+    pub fn of(&self, param: Value) -> impl Iterator<Item = Value> + '_ {
+        let rest = &self.0[self.0.partition_point(|&(earlier, _)| earlier < param)..];
+        rest.iter().take_while(move |&&(same, _)| same == param).map(|&(_, arg)| arg)
+    }
+}
+
 pub fn run(function: &mut Function, _: Context) -> bool {
-    let mut incoming = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
-    let mut pending: Vec<Value> = Vec::new();
+    let incoming = Incoming::new(function);
+    let mut pending: Vec<Value> = Vec::with_capacity(64);
     for &block in &function.layout {
         for inst in function[block].insts.iter().map(|&inst| &function[inst]).filter(|inst| !inst.op.is_removable()) {
             pending.extend(&inst.args);
         }
         pending.extend(function[block].terminator.operands());
-        for edge in function[block].terminator.edges() {
-            edge.args.iter().zip(&function[edge.block].params).for_each(|(&arg, &param)| incoming[param].push(arg));
-        }
     }
     pending.extend(&function[function.entry()].params);
 
@@ -26,7 +42,8 @@ pub fn run(function: &mut Function, _: Context) -> bool {
         if !std::mem::replace(&mut live[value], true) {
             match function.def(value) {
                 ValueDef::Result(inst, _) => pending.extend(function[inst].args.iter().filter(|&&arg| !live[arg])),
-                _ => pending.extend(&incoming[value]),
+                ValueDef::Param(_) => pending.extend(incoming.of(value)),
+                _ => {}
             }
         }
     }

@@ -225,6 +225,9 @@ impl Run<'_, '_> {
             return Ok(());
         }
         self.pass(SROA)?;
+        if self.function.is_kernel {
+            self.all(&[SPACES, DCE])?;
+        }
         self.tidy()?;
         for _ in 0..MAX_ROUNDS {
             // Promoting a pointer may free what it pointed to, or reveal the target of a call.
@@ -235,16 +238,25 @@ impl Run<'_, '_> {
         Ok(())
     }
 
+    /// The generic addresses go first, so that the rules that narrow an offset see it used once.
+    fn infer_spaces(&mut self) -> Result<bool, Diagnostic> {
+        let changed = self.pass(SPACES)?;
+        if self.pass(DCE)? && changed {
+            self.tidy()?;
+        }
+        Ok(changed)
+    }
+
     fn finish(&mut self) -> Result<(), Diagnostic> {
         if self.context.options.level == 0 || self.context.options.goal == Goal::Checker {
             return self.all(&[EXPAND, LAYOUT]).map(drop);
         }
-        self.step(&[SPACES, DCE])?;
+        self.infer_spaces()?;
         for _ in 0..MAX_ROUNDS {
             if !self.step(&[UNROLL])? {
                 break;
             }
-            while self.step(&[SROA, INLINE])? && self.step(&[SPACES, DCE, IF_CONVERT])? {}
+            while self.step(&[SROA, INLINE])? && (self.infer_spaces()? | self.step(&[IF_CONVERT])?) {}
         }
         self.step(&[PARAMS, EXPAND, IF_CONVERT, THREAD, ROTATE])?;
         self.all(&[READ_ONLY, LICM])?;

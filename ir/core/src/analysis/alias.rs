@@ -54,6 +54,7 @@ impl Aliases {
         let restrict = function.params.iter().map(|param| param.kind == ParamKind::Pointer { restrict: true });
         let mut aliases =
             Aliases { roots: SecondaryMap::new(), escaped: FxHashSet::default(), restrict: restrict.collect() };
+        aliases.roots.resize(function.value_count());
         for ((index, param), &value) in (0..).zip(&function.params).zip(&function[function.entry()].params) {
             let root = if param.kind == ParamKind::Scalar { Root::Unknown } else { Root::Param(index) };
             aliases.roots[value] = Some(root);
@@ -124,6 +125,7 @@ impl Aliases {
         }
     }
 
+    #[inline]
     pub fn root(&self, value: Value) -> Root {
         self.roots[value].unwrap_or(Root::Unknown)
     }
@@ -155,6 +157,7 @@ impl Aliases {
     }
 
     /// Whether two objects may be one. Each space is that in which the object is accessed.
+    #[inline]
     pub fn may_share_object(&self, a: (Space, Root), b: (Space, Root)) -> bool {
         if a.0 != b.0 && a.0 != Space::Generic && b.0 != Space::Generic {
             return false;
@@ -171,6 +174,7 @@ impl Aliases {
 
     /// Equal bases are taken for equal addresses, so both accesses must be in the same iteration of every loop that
     /// defines them.
+    #[inline]
     pub fn may_alias(&self, a: Location, b: Location) -> bool {
         if a.base == b.base && a.space == b.space {
             return a.overlaps(b);
@@ -181,6 +185,7 @@ impl Aliases {
 
 impl Location {
     /// Compares only the offsets and sizes.
+    #[inline]
     pub fn overlaps(self, other: Location) -> bool {
         let distance = other.offset.wrapping_sub(self.offset);
         if distance >= 0 { (distance as u64) < self.size } else { distance.unsigned_abs() < other.size }

@@ -32,19 +32,23 @@ impl DomTree {
     /// from them: they do not move the point where the others meet.
     pub fn post(function: &Function, cfg: &Cfg) -> DomTree {
         let end = Block::new(function.blocks.len());
-        let (mut successors, mut predecessors) = (cfg.successors.clone(), cfg.predecessors.clone());
+        let mut edges = Vec::new();
         for &block in cfg.order() {
+            edges.extend(cfg.successors(block).iter().map(|&next| (block, next)));
             if matches!(function[block].terminator, Terminator::Return(_) | Terminator::Exit) {
-                successors[block].push(end);
-                predecessors[end].push(block);
+                edges.push((block, end));
             }
         }
+        let successors = Neighbors::new(end.index() + 1, edges.iter().copied());
+        let predecessors = Neighbors::new(end.index() + 1, edges.iter().map(|&(from, to)| (to, from)));
         DomTree::build(&reverse_postorder(end, &predecessors), &successors, true)
     }
 
     fn build(order: &[Block], predecessors: &Neighbors, root_is_virtual: bool) -> DomTree {
         const UNKNOWN: usize = usize::MAX;
+        let count = predecessors.count();
         let mut positions = SecondaryMap::with_default(UNKNOWN);
+        positions.resize(count);
         order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
 
         let mut parents = vec![UNKNOWN; order.len()];
@@ -72,9 +76,14 @@ impl DomTree {
             root: order[0],
             root_is_virtual,
             parents: SecondaryMap::new(),
-            children: Neighbors::new(),
+            children: Neighbors::new(
+                count,
+                (1..order.len()).map(|position| (order[parents[position]], order[position])),
+            ),
             spans: SecondaryMap::with_default((u32::MAX, 0)),
         };
+        tree.parents.resize(count);
+        tree.spans.resize(count);
         tree.spans[order[0]] = (0, sizes[0]);
         let mut next_free = vec![1; order.len()];
         for position in 1..order.len() {
@@ -84,12 +93,12 @@ impl DomTree {
             next_free[position] = start + 1;
             tree.spans[block] = (start, start + sizes[position]);
             tree.parents[block] = Some(order[parent]);
-            tree.children[order[parent]].push(block);
         }
         tree
     }
 
     /// The immediate dominator, or immediate post-dominator.
+    #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.parents[block].filter(|&parent| !(self.root_is_virtual && parent == self.root))
     }
@@ -100,6 +109,7 @@ impl DomTree {
     }
 
     /// A block dominates itself.
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (start, end) = self.spans[above];
         (start..end).contains(&self.spans[below].0)
@@ -131,20 +141,21 @@ impl DomTree {
     }
 
     /// For each block, the first blocks that it does not dominate on the paths from it.
-    pub fn frontiers(&self, cfg: &Cfg) -> SecondaryMap<Block, smallvec::SmallVec<[Block; 4]>> {
-        let mut frontiers = Neighbors::new();
+    pub fn frontiers(&self, cfg: &Cfg) -> Neighbors {
+        let mut pairs = Vec::new();
+        let mut latest = SecondaryMap::<Block, Option<Block>>::new();
         for &join in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
             for &predecessor in cfg.predecessors(join) {
                 let mut runner = Some(predecessor);
                 while let Some(block) = runner.filter(|_| runner != self.parent(join)) {
-                    if frontiers[block].last() == Some(&join) {
+                    if latest[block].replace(join) == Some(join) {
                         break;
                     }
-                    frontiers[block].push(join);
+                    pairs.push((block, join));
                     runner = self.parent(block);
                 }
             }
         }
-        frontiers
+        Neighbors::new(cfg.predecessors.count(), pairs.into_iter())
     }
 }

@@ -44,14 +44,17 @@ impl Bits {
     }
 
     /// The greatest unsigned value, which is also the set of bits that may be one.
+    #[inline]
     pub fn max(self, ty: Type) -> u64 {
         !self.zeros & ty.mask()
     }
 
+    #[inline]
     pub fn constant(self, ty: Type) -> Option<u64> {
         (self.max(ty) == self.ones).then_some(self.ones)
     }
 
+    #[inline]
     pub fn is_non_negative(self, ty: Type) -> bool {
         self.zeros & ty.sign_bit() != 0
     }
@@ -75,46 +78,85 @@ pub struct KnownBits {
 }
 
 impl KnownBits {
-    /// Knows only constants until it is [updated](KnownBits::update).
-    pub fn empty() -> KnownBits {
-        KnownBits { table: SecondaryMap::new() }
+    fn empty(function: &Function) -> KnownBits {
+        let mut table = SecondaryMap::new();
+        table.resize(function.value_count());
+        KnownBits { table }
     }
 
     /// Assumes the best of each loop, and weakens that until it holds.
     pub fn new(module: &Module, function: &Function, cfg: &Cfg) -> KnownBits {
-        let mut known = KnownBits::empty();
+        KnownBits::up_to(module, function, cfg, cfg.order().len())
+    }
+
+    /// Stops after the last cycle, for a caller that goes on to update every value in order itself.
+    pub fn of_cycles(module: &Module, function: &Function, cfg: &Cfg) -> KnownBits {
+        KnownBits::up_to(module, function, cfg, 0)
+    }
+
+    fn up_to(module: &Module, function: &Function, cfg: &Cfg, end: usize) -> KnownBits {
+        let mut known = KnownBits::empty(function);
         let mut reached = SecondaryMap::<Block, bool>::new();
-        let mut again = true;
-        while std::mem::take(&mut again) {
-            for &block in cfg.order() {
-                function[block].insts.iter().for_each(|&inst| known.update(module, function, inst));
-                for edge in function[block].terminator.edges() {
-                    let first = !std::mem::replace(&mut reached[edge.block], true);
-                    let backward = cfg.position(edge.block) <= cfg.position(block);
-                    for (&param, &arg) in function[edge.block].params.iter().zip(&edge.args) {
-                        let (old, incoming) = (known.table[param], known.get(function, arg));
-                        let mut new = if first { incoming } else { old.either(incoming) };
-                        if backward && new != old {
-                            new = widen(new, function.ty(param));
-                            again = true;
-                        }
-                        known.table[param] = new;
-                    }
-                }
-            }
+        let mut done = 0;
+        for cycle in cfg.cyclic_ranges() {
+            known.sweep(module, function, cfg, done..cycle.start, &mut reached);
+            while known.sweep(module, function, cfg, cycle.clone(), &mut reached) {}
+            done = cycle.end;
         }
+        known.sweep(module, function, cfg, done..end.max(done), &mut reached);
         known
     }
 
+    /// Visits a stretch of the blocks once, and says whether a back edge weakened anything.
+    fn sweep(
+        &mut self,
+        module: &Module,
+        function: &Function,
+        cfg: &Cfg,
+        stretch: std::ops::Range<usize>,
+        reached: &mut SecondaryMap<Block, bool>,
+    ) -> bool {
+        let mut weakened = false;
+        for &block in &cfg.order()[stretch] {
+            function[block].insts.iter().for_each(|&inst| self.update(module, function, inst));
+            for edge in function[block].terminator.edges() {
+                let first = !std::mem::replace(&mut reached[edge.block], true);
+                let backward = cfg.position(edge.block) <= cfg.position(block);
+                for (&param, &arg) in function[edge.block].params.iter().zip(&edge.args) {
+                    let (old, incoming) = (self.table[param], self.get(function, arg));
+                    let mut new = if first { incoming } else { old.either(incoming) };
+                    if backward && new != old {
+                        new = widen(new, function.ty(param));
+                        weakened = true;
+                    }
+                    self.table[param] = new;
+                }
+            }
+        }
+        weakened
+    }
+
+    /// Derives the bits of a block's parameters from those of their arguments.
+    pub fn update_params(&mut self, function: &Function, cfg: &Cfg, block: Block) {
+        for (index, &param) in function[block].params.iter().enumerate() {
+            let edges = cfg.predecessors(block).iter().flat_map(|&from| function[from].terminator.edges());
+            let args = edges.filter(|edge| edge.block == block).map(|edge| function.resolve(edge.args[index]));
+            self.table[param] = args.map(|arg| self.get(function, arg)).reduce(Bits::either).unwrap_or_default();
+        }
+    }
+
+    #[inline]
     pub fn get(&self, function: &Function, value: Value) -> Bits {
         function.as_const(value).map_or(self.table[value], |bits| Bits::exactly(function.ty(value), bits))
     }
 
+    #[inline]
     pub fn is_non_negative(&self, function: &Function, value: Value) -> bool {
         self.get(function, value).is_non_negative(function.ty(value))
     }
 
     /// The greatest unsigned number that the value can be.
+    #[inline]
     pub fn max(&self, function: &Function, value: Value) -> u64 {
         self.get(function, value).max(function.ty(value))
     }
@@ -133,6 +175,9 @@ impl KnownBits {
     fn derive(&self, module: &Module, function: &Function, inst: &InstData, ty: Type) -> Bits {
         let unknown = Bits::default();
         let arg = |index: usize| inst.args.get(index).map_or(unknown, |&value| self.get(function, value));
+        if matches!(inst.op, Op::Load(_) | Op::Bitcast | Op::ICmp(_) | Op::FCmp { .. }) {
+            return unknown;
+        }
         let (a, b) = (arg(0), arg(1));
         let from = inst.args.first().map_or(ty, |&value| function.ty(value));
         let non_negative = Bits::at_most(ty.mask() >> 1);

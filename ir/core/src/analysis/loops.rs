@@ -83,6 +83,7 @@ impl Loops {
         self.loops.is_empty()
     }
 
+    #[inline]
     pub fn innermost(&self, block: Block) -> Option<Loop> {
         self.innermost[block]
     }
@@ -92,10 +93,12 @@ impl Loops {
         std::iter::successors(self.innermost[block], |&id| self.loops[id].parent)
     }
 
+    #[inline]
     pub fn depth(&self, block: Block) -> u32 {
         self.innermost[block].map_or(0, |id| self.loops[id].depth)
     }
 
+    #[inline]
     pub fn contains(&self, id: Loop, block: Block) -> bool {
         self.enclosing(block).any(|around| around == id)
     }
@@ -114,6 +117,7 @@ impl Loops {
 
 impl std::ops::Index<Loop> for Loops {
     type Output = LoopData;
+    #[inline]
     fn index(&self, id: Loop) -> &LoopData {
         &self.loops[id]
     }

@@ -11,7 +11,7 @@ mod uses;
 
 pub use alias::{Aliases, Location, Root, split_offset};
 pub use call_graph::CallGraph;
-pub use cfg::Cfg;
+pub use cfg::{Cfg, Neighbors};
 pub use divergence::{Divergence, Reason, print_divergence};
 pub use dominators::{DomTree, Visit};
 pub use known_bits::{Bits, KnownBits};

@@ -32,6 +32,7 @@ pub fn evaluate(op: Op, operand: Type, result: Type, args: &[u64]) -> Option<[u6
 }
 
 /// The results of `op` if its operands are constants and hardware would give exactly these bits.
+#[inline]
 pub fn fold(function: &Function, op: Op, result: Type, args: &[Value]) -> Option<[u64; 2]> {
     let mut bits = [0; 3];
     if args.is_empty() || args.len() > bits.len() {

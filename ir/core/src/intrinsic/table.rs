@@ -49,6 +49,7 @@ macro_rules! intrinsics {
 }
 
 impl Intrinsic {
+    #[inline]
     pub fn info(self) -> &'static IntrinsicInfo {
         &TABLE[self as usize]
     }

@@ -156,6 +156,7 @@ pub enum Convergence {
 }
 
 impl Op {
+    #[inline]
     pub fn effect(self) -> Effect {
         match self {
             Op::Load(access) if access.is_simple() => Effect::Reads,
@@ -171,6 +172,7 @@ impl Op {
     }
 
     /// Calls and inline PTX are assumed to hold the strictest kind.
+    #[inline]
     pub fn convergence(self) -> Convergence {
         match self {
             Op::Intrinsic(intrinsic) => intrinsic.info().convergence,
@@ -179,21 +181,25 @@ impl Op {
         }
     }
 
+    #[inline]
     pub fn is_convergent(self) -> bool {
         self.convergence() != Convergence::Free
     }
 
     /// Whether the operation may run anywhere that its operands are available, however often.
+    #[inline]
     pub fn is_speculatable(self) -> bool {
         self.effect() == Effect::Pure && !self.is_convergent()
     }
 
     /// Whether the instruction may go when nothing uses its results.
+    #[inline]
     pub fn is_removable(self) -> bool {
         self.effect() <= Effect::Reads
     }
 
     /// Whether the first two operands may be exchanged.
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | MulHi(_) | Min(_) | Max(_) | And | Or | Xor | AddCarry)
@@ -201,10 +207,12 @@ impl Op {
     }
 
     /// The access made through the first operand.
+    #[inline]
     pub fn access(mut self) -> Option<Access> {
         self.access_mut().copied()
     }
 
+    #[inline]
     pub fn access_mut(&mut self) -> Option<&mut Access> {
         match self {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::MemSet(access) => Some(access),

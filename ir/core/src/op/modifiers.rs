@@ -244,6 +244,7 @@ impl Access {
     }
 
     /// Whether the access may be removed, merged or moved as far as aliasing allows.
+    #[inline]
     pub fn is_simple(self) -> bool {
         self.ordering == Ordering::Weak && !matches!(self.cache, Cache::All | Cache::Global | Cache::Fresh)
     }
@@ -286,6 +287,7 @@ impl Flags {
     pub(crate) const NAMES: [(Flags, &str); 3] =
         [(Flags::NSW, "nsw"), (Flags::NUW, "nuw"), (Flags::CONTRACT, "contract")];
 
+    #[inline]
     pub fn contains(self, other: Flags) -> bool {
         self & other == other
     }
@@ -298,6 +300,7 @@ impl Flags {
 
 impl std::ops::BitOr for Flags {
     type Output = Flags;
+    #[inline]
     fn bitor(self, other: Flags) -> Flags {
         Flags(self.0 | other.0)
     }
@@ -305,6 +308,7 @@ impl std::ops::BitOr for Flags {
 
 impl std::ops::BitAnd for Flags {
     type Output = Flags;
+    #[inline]
     fn bitand(self, other: Flags) -> Flags {
         Flags(self.0 & other.0)
     }

@@ -4,7 +4,7 @@
 //! variable stride away from an earlier access starts from that one's address.
 
 use rustc_hash::FxHashMap;
-use warpc_ir::analysis::{Cfg, DomTree, Loops};
+use warpc_ir::analysis::{Cfg, DomTree, Loops, split_offset};
 use warpc_ir::*;
 
 use super::linear::{Family, Splitter};
@@ -84,9 +84,12 @@ pub fn run(function: &mut Function, context: Context) -> bool {
                 leaders.insert(family, leader);
                 leader
             });
-            let new = b.offset(leader.address, constant.wrapping_sub(leader.constant));
-            b.function[inst].args[operand] = new;
-            changed |= new != old;
+            let (base, start) = split_offset(b.function, leader.address);
+            let offset = start.wrapping_add(constant).wrapping_sub(leader.constant);
+            if split_offset(b.function, old) != (base, offset) {
+                b.function[inst].args[operand] = b.offset(base, offset);
+                changed = true;
+            }
         }
         None
     });

@@ -37,6 +37,7 @@ fn infer(function: &Function, cfg: &Cfg) -> Spaces {
     // The host can only hand a kernel addresses of global memory.
     let from_caller = if function.is_kernel { Space::Global } else { Space::Generic };
     let mut spaces = Spaces::new();
+    spaces.resize(function.value_count());
     function[function.entry()].params.iter().for_each(|&param| spaces[param] = Some(from_caller));
     let mut again = true;
     while std::mem::take(&mut again) {

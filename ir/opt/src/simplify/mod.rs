@@ -59,12 +59,9 @@ pub struct Simplifier<'a> {
 pub fn run(function: &mut Function, context: Context) -> bool {
     let cfg = Cfg::new(function);
     let dominators = DomTree::new(&cfg);
-    let has_cycle = cfg
-        .order()
-        .iter()
-        .any(|&block| cfg.successors(block).iter().any(|&next| cfg.position(next) <= cfg.position(block)));
+
     let mut simplifier = Simplifier {
-        known: if has_cycle { KnownBits::new(context.module, function, &cfg) } else { KnownBits::empty() },
+        known: KnownBits::of_cycles(context.module, function, &cfg),
         uses: function.use_counts(),
         numbered: FxHashMap::with_capacity_and_hasher(function.inst_count(), Default::default()),
         decided: FxHashMap::default(),
@@ -95,10 +92,18 @@ impl Simplifier<'_> {
         {
             self.assume(*condition, yes.block == block, 0);
         }
+        // What a join's parameters hold follows from its predecessors, which have been visited unless they close a cycle.
+        if cfg.predecessors(block).last().is_some_and(|&last| cfg.position(last) < cfg.position(block)) {
+            self.known.update_params(self.function, cfg, block);
+        }
         let fresh = Vec::with_capacity(self.function[block].insts.len());
         for inst in std::mem::replace(&mut self.function[block].insts, fresh) {
+            self.function.resolve_args(inst);
             for index in 0..self.function[inst].args.len() {
-                self.function[inst].args[index] = self.current(self.function[inst].args[index]);
+                let arg = self.function[inst].args[index];
+                if self.ty(arg) == Type::I1 || matches!(self.function.def(arg), ValueDef::Param(_)) {
+                    self.function[inst].args[index] = self.current(arg);
+                }
             }
             self.loc = self.function[inst].loc;
             self.instruction(inst);
@@ -185,7 +190,7 @@ impl Simplifier<'_> {
                 op => op,
             };
         }
-        let filler = node.args[0].unwrap_or_else(|| self.function.constant(Type::I1, 0));
+        let filler = node.args[0].unwrap_or(Value::from_u32(0));
         let all = node.args.map(|arg| arg.unwrap_or(filler));
         let args = &all[..count];
         if let Some([bits, _]) = eval::fold(self.function, node.op, node.ty, args) {
@@ -206,9 +211,7 @@ impl Simplifier<'_> {
             && self.dominators.dominates(block, self.block)
         {
             // The earlier one now serves a use that may have promised less.
-            if !flags.contains(self.function[earlier].flags) {
-                self.function[earlier].flags = self.function[earlier].flags & flags;
-            }
+            self.function[earlier].flags = self.function[earlier].flags & flags;
             self.known.update(self.module, self.function, earlier);
             return self.function[earlier].results[0];
         }
