@@ -1,5 +1,7 @@
 //! Errors of the parser and the checker, and the limits that keep both finite.
 
+use bumpalo::Bump;
+
 use crate::text::token::Pos;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -7,7 +9,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Brackets, statements and declarations inside one another.
 pub const MAX_NESTING: usize = 1024;
 pub const MAX_TEMPLATE_DEPTH: usize = 1024;
-pub const MAX_INSTANTIATIONS: usize = 500_000;
+pub const MAX_INSTANTIATIONS: usize = 200_000;
+pub const MAX_PACK_LENGTH: usize = 1 << 16;
+pub const MAX_BASES: usize = 1 << 12;
+pub const MAX_TYPE_PARTS: usize = 1 << 14;
+const MAX_TREE_BYTES: usize = 512 << 20;
 pub const MAX_CONSTANT_STEPS: u64 = 50_000_000;
 pub const MAX_CONSTANT_CALL_DEPTH: usize = 1024;
 pub const MAX_OBJECT_BYTES: u64 = 1 << 40;
@@ -89,22 +95,30 @@ pub fn attempt<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// The last defence against recursion that no other limit catches, such as a sum of a million terms.
+/// The last defence against what no other limit catches, such as a sum of a million terms, or structs that double
+/// forty times. Whatever recurses asks it first.
 #[derive(Clone, Copy)]
-pub struct StackGuard {
-    base: usize,
+pub struct Guard<'a> {
+    stack_base: usize,
+    arena: &'a Bump,
 }
 
-impl StackGuard {
-    pub fn here() -> StackGuard {
-        let marker = 0u8;
-        StackGuard { base: std::ptr::from_ref(&marker).addr() }
+fn stack_position() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(&marker).addr()
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(arena: &'a Bump) -> Self {
+        Guard { stack_base: stack_position(), arena }
     }
 
     pub fn check(self, pos: Pos) -> Result<()> {
-        // Half is kept back for the walks that follow checking, which do not look.
-        if self.base.abs_diff(StackGuard::here().base) > STACK_BYTES / 2 {
+        // Half is kept back for the small helpers that recurse without asking.
+        if self.stack_base.abs_diff(stack_position()) > STACK_BYTES / 2 {
             return Err(Error::limit(pos, "nesting", format!("{} MiB of compiler stack", STACK_BYTES >> 21)));
+        } else if self.arena.allocated_bytes() > MAX_TREE_BYTES {
+            return Err(Error::limit(pos, "the checked program", format!("{} MiB", MAX_TREE_BYTES >> 20)));
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ use std::path::{Path, PathBuf};
 use warpc_ir::{Diagnostic, Module};
 
 pub use builtins::shared_headers;
-pub use session::predefined_macros;
+pub use session::{on_deep_stack, predefined_macros};
 
 /// Where source files come from.
 pub trait Files: Sync {

@@ -211,7 +211,7 @@ impl<'a> Mangler<'_, 'a> {
     }
 
     fn ty(&mut self, ty: Type<'a>) -> Result<()> {
-        self.sema.stack.check(Default::default())?;
+        self.sema.guard.check(Default::default())?;
         if self.refer_back(Component::Type(ty)) {
             return Ok(());
         }

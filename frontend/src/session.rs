@@ -1,5 +1,6 @@
 //! One run of the front end, from the main file to a module or a printed stage.
 
+use std::cell::Cell;
 use std::fmt::Write;
 use std::io;
 use std::path::Path;
@@ -8,7 +9,7 @@ use bumpalo::Bump;
 use warpc_ir::Diagnostic;
 
 use crate::builtins::{self, Included};
-use crate::error::{Error, STACK_BYTES, StackGuard};
+use crate::error::{Error, Guard, STACK_BYTES};
 use crate::lower::Unit;
 use crate::report::Report;
 use crate::sema::{Roots, Sema};
@@ -25,7 +26,7 @@ pub struct Source<'a> {
     included: &'a Included,
     map: &'a SourceMap<'a>,
     tokens: Vec<Token<'a>>,
-    stack: StackGuard,
+    guard: Guard<'a>,
 }
 
 struct World<'f> {
@@ -67,21 +68,31 @@ pub fn predefined_macros(options: &Options) -> Vec<String> {
 
 type Stage<'f, T> = dyn for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync + 'f;
 
-/// Preprocesses, and hands the result to a stage. Both recurse as deep as the input nests, so they
-/// get a stack of their own.
+/// Runs `work` on a stack that holds the deepest nesting that the front end accepts. The front end does this for
+/// itself; a caller that has more to do on such a stack saves a thread by doing it first.
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+    thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
+    if IS_DEEP.get() {
+        return Ok(work());
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
+            IS_DEEP.set(true);
+            work()
+        })?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+/// Preprocesses, and hands the result to a stage.
 pub fn run<T: Send>(
     path: &Path,
     files: &dyn Files,
     options: &Options,
     stage: impl for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync,
 ) -> Output<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        match thread.spawn_scoped(scope, || run_here(path, files, options, &stage)) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => failure(format!("cannot make a stack for the front end: {error}")),
-        }
-    })
+    on_deep_stack(|| run_here(path, files, options, &stage))
+        .unwrap_or_else(|error| failure(format!("cannot start a thread: {error}")))
 }
 
 fn failure<T>(message: String) -> Output<T> {
@@ -89,7 +100,8 @@ fn failure<T>(message: String) -> Output<T> {
 }
 
 fn run_here<T>(path: &Path, files: &dyn Files, options: &Options, stage: &Stage<'_, T>) -> Output<T> {
-    let (stack, arena) = (StackGuard::here(), Bump::with_capacity(64 << 10));
+    let arena = Bump::with_capacity(64 << 10);
+    let guard = Guard::new(&arena);
     let mut world = World { files, included: Included::prelude() };
     let mut preprocessor = Preprocessor::new(&arena, &mut world, &options.include_dirs);
     let main = match preprocessor.load(path) {
@@ -115,7 +127,7 @@ fn run_here<T>(path: &Path, files: &dyn Files, options: &Options, stage: &Stage<
 
     let mut report = Report::new(&sources);
     report.problems(problems);
-    let source = Source { arena: &arena, options, included: &world.included, map: &sources, tokens, stack };
+    let source = Source { arena: &arena, options, included: &world.included, map: &sources, tokens, guard };
     let result = (is_complete && !report.has_errors()).then(|| stage(source, &mut report)).flatten();
     let files_read = sources.files.iter().map(|file| file.path.clone()).collect();
     Output { result: result.filter(|_| !report.has_errors()), diagnostics: report.finish(), files_read }
@@ -128,7 +140,7 @@ fn check<'a, T>(
     work: impl for<'t> FnOnce(&mut Sema<'t>, &'t [Token<'t>], &'t SourceMap<'t>) -> Result<T, Error>,
 ) -> Option<T> {
     let tokens = token::prepare(source.tokens, 1).map_err(|problems| report.problems(problems)).ok()?;
-    let mut sema = Sema::new(source.arena, source.options, source.included, source.stack);
+    let mut sema = Sema::new(source.arena, source.options, source.included, source.guard);
     let result = work(&mut sema, &tokens, source.map);
     sema.errors.drain(..).for_each(|error| report.error(error));
     result.map_err(|error| report.error(error)).ok()

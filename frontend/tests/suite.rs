@@ -182,6 +182,15 @@ fn limits() {
     assert_refused("constexpr int f(int n) { return f(n + 1); } static_assert(f(0));", "depth of constant calls");
     assert_refused("__device__ char big[1ull << 30][1ull << 40];", "size of this object");
     assert_refused("__device__ char big[1ull << 32] = {1};", "memory of constant evaluation");
+    succeeded(compile_text("__device__ char big[1ull << 32] = {0};", &Options::default()));
+    let doubled = |step: &str| {
+        (1..40).map(|n| step.replace('#', &n.to_string()).replace('@', &(n - 1).to_string())).collect::<String>()
+    };
+    let diamonds = doubled("struct L# : A@ {}; struct R# : A@ {}; struct A# : L#, R# {};");
+    assert_refused(format!("struct A0 {{}}; {diamonds} {}", in_kernel("A39 a;")), "number of base classes");
+    let types = doubled("typedef F@ (*F#)(F@);");
+    assert_refused(format!("typedef int F0; {types} {}", in_kernel("F39 f;")), "parts of this type");
+    assert_refused(in_kernel("std::make_index_sequence<1 << 20> all;"), "length of an integer sequence");
     assert_refused(in_kernel("char big[1 << 20]; big[x] = 0;"), "thread's limit");
     assert_refused(in_kernel(&"y++;".repeat(100)), "number of errors");
 }

@@ -137,12 +137,6 @@ fn panic_message(payload: &(dyn Any + Send)) -> &str {
 
 /// Runs `work` on a stack that holds the deepest nesting that the parsers accept.
 pub fn on_big_stack<T: Send>(work: impl FnOnce() -> Staged<T> + Send) -> Staged<T> {
-    const STACK_BYTES: usize = 512 << 20;
-    std::thread::scope(|scope| {
-        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-        match builder.spawn_scoped(scope, || guard("the driver", None, work)) {
-            Ok(thread) => thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)),
-            Err(error) => fail(format!("cannot start a thread: {error}")),
-        }
-    })
+    let outcome = warpc_frontend::on_deep_stack(|| guard("the driver", None, work));
+    outcome.unwrap_or_else(|error| fail(format!("cannot start a thread: {error}")))
 }

@@ -75,7 +75,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         if self.sema.constant_steps > MAX_CONSTANT_STEPS {
             return Err(Error::limit(pos, "constant evaluation", format!("{MAX_CONSTANT_STEPS} steps")));
         }
-        self.sema.stack.check(pos)
+        self.sema.guard.check(pos)
     }
 
     fn allocate(&mut self, ty: Type<'a>, pos: Pos) -> Result<usize> {

@@ -187,6 +187,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub fn branch_on(&mut self, condition: Node<'a>, yes: Block, no: Block) -> Result<()> {
+        self.unit.sema.guard.check(condition.pos)?;
         match condition.kind {
             ExprKind::Operation(Op::Xor, _, &[inner, Expr { kind: ExprKind::Constant(1), .. }]) => {
                 self.branch_on(inner, no, yes)
@@ -208,6 +209,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub fn value(&mut self, node: Node<'a>) -> Result<Value> {
+        self.unit.sema.guard.check(node.pos)?;
         let ty = node.ty.ir();
         let value = match node.kind {
             ExprKind::Constant(bits) => Some(self.builder.function.constant(ty, bits)),
@@ -350,6 +352,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub fn effect(&mut self, node: Node<'a>) -> Result<()> {
+        self.unit.sema.guard.check(node.pos)?;
         match node.kind {
             ExprKind::Constant(_) | ExprKind::Local(_) | ExprKind::Variable(_) | ExprKind::Function(_) => Ok(()),
             ExprKind::Comma(..) | ExprKind::Full(..) | ExprKind::Statements(..) => self.wrapped(node, Self::effect),

@@ -299,7 +299,7 @@ impl<'s, 'a> Unit<'s, 'a> {
     }
 
     fn fill(&mut self, id: VariableId, global: ir::GlobalId, pos: Pos) -> Result<()> {
-        self.sema.stack.check(pos)?;
+        self.sema.guard.check(pos)?;
         let name = self.sema.variables[id].name;
         let value = self
             .sema

@@ -3,7 +3,7 @@
 use super::Sema;
 use super::entities::*;
 use super::lookup::{Qualifier, Wanted};
-use crate::error::{Error, Result, attempt, fail};
+use crate::error::{Error, MAX_BASES, Result, attempt, fail};
 use crate::syntax::ast::{self, Tokens};
 use crate::text::outline::{Access, Entry, outline};
 use crate::text::token::Pos;
@@ -21,6 +21,7 @@ impl<'a> Sema<'a> {
             definition: None,
             is_open: false,
             bases: &[],
+            base_count: 0,
             members: &[],
             layout: Progress::NotStarted,
             special: None,
@@ -113,6 +114,10 @@ impl<'a> Sema<'a> {
                 }
                 bases.push(class);
             }
+        }
+        self.classes[id].base_count = bases.iter().map(|&base| 1 + self.classes[base].base_count).sum();
+        if self.classes[id].base_count > MAX_BASES {
+            return Err(Error::limit(definition.pos, "the number of base classes", MAX_BASES));
         }
         Ok(self.list(&bases))
     }

@@ -26,7 +26,7 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn satisfies(&mut self, constraint: &'a ast::Expr<'a>) -> Result<bool> {
-        self.stack.check(constraint.pos)?;
+        self.guard.check(constraint.pos)?;
         Ok(match constraint.kind {
             ExprKind::Binary("&&", left, right) => self.satisfies(left)? && self.satisfies(right)?,
             ExprKind::Binary("||", left, right) => self.satisfies(left)? || self.satisfies(right)?,

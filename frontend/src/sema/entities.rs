@@ -114,6 +114,8 @@ pub struct Class<'a> {
     /// Whether its bases and members are known.
     pub is_open: bool,
     pub bases: &'a [ClassId],
+    /// Counting indirect ones, each as often as it is there.
+    pub base_count: usize,
     pub members: &'a [MemberId],
     pub layout: Progress<&'a Layout<'a>>,
     pub special: Option<SpecialMembers>,

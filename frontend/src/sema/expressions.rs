@@ -16,7 +16,7 @@ impl<'a> Sema<'a> {
     pub(super) fn expression(&mut self, written: &'a ast::Expr<'a>) -> Result<Node<'a>> {
         use ast::ExprKind as Written;
         let pos = written.pos;
-        self.stack.check(pos)?;
+        self.guard.check(pos)?;
         match written.kind {
             Written::Number(text) => self.number(text, pos),
             Written::Character(text) => {

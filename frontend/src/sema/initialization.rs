@@ -335,7 +335,7 @@ impl<'a> Sema<'a> {
 
     /// Takes as many values as the aggregate has use for: braces around inner aggregates may be left out.
     fn initialize_aggregate(&mut self, ty: Type<'a>, values: &mut &'a [Node<'a>], pos: Pos) -> Result<Node<'a>> {
-        self.stack.check(pos)?;
+        self.guard.check(pos)?;
         let Some((element, length)) = ty.array() else { return self.initialize_fields(ty, values, pos) };
         let size = self.size_of(element, pos)?;
         let mut parts = Vec::with_capacity(values.len().min(length.unwrap_or(u64::MAX) as usize));
@@ -359,6 +359,9 @@ impl<'a> Sema<'a> {
             if !is_zeroed {
                 parts.push(Part { offset: given * size, bits: None, value: self.repeated(rest, length - given, pos)? });
             }
+        }
+        if is_zeroed {
+            parts.retain(|part| !is_zero(part.value));
         }
         if size.saturating_mul(given) > MAX_CONSTANT_BYTES {
             return Err(Error::limit(
@@ -449,7 +452,7 @@ impl<'a> Sema<'a> {
         field: &Field<'a>,
         pos: Pos,
     ) -> Result<Node<'a>> {
-        self.stack.check(pos)?;
+        self.guard.check(pos)?;
         let this = self.value(this)?;
         let outer = self.context.this.replace(this);
         let value = self.within(self.classes[class].scope, |sema| {

@@ -176,7 +176,7 @@ impl<'a> Sema<'a> {
             self.open_class(class, pos)?;
             let mut found = self.lookup_own(scope, name, pos.order, wanted)?;
             if found.is_none() && !matches!(name, CONSTRUCTOR | DESTRUCTOR) {
-                self.stack.check(pos)?;
+                self.guard.check(pos)?;
                 for &base in self.classes[class].bases {
                     let inherited = self.lookup_in(self.classes[base].scope, name, pos, wanted)?;
                     found = self.merge(found, inherited);
@@ -363,7 +363,7 @@ impl<'a> Sema<'a> {
             }
             TypeKind::Enum(id, _) => self.enums[id].owner,
             TypeKind::Class(class) => {
-                self.stack.check(pos)?;
+                self.guard.check(pos)?;
                 attempt(self.open_class(class, pos))?;
                 let Class { friends, bases, instance_of, owner, .. } = self.classes[class];
                 scopes.extend(friends.filter(|friends| !scopes.contains(friends)));

@@ -44,7 +44,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::builtins::Included;
-use crate::error::{Error, ErrorKind, MAX_TEMPLATE_DEPTH, Result, StackGuard};
+use crate::error::{Error, ErrorKind, Guard, MAX_TEMPLATE_DEPTH, Result};
 use crate::syntax::ast;
 use crate::text::token::Pos;
 use crate::tree::{Body, Node};
@@ -81,7 +81,7 @@ pub struct Sema<'a> {
     strings: FxHashMap<(&'a [u8], Type<'a>), VariableId>,
     context: Context<'a>,
     depth: usize,
-    pub stack: StackGuard,
+    pub guard: Guard<'a>,
     /// Steps that constant evaluation has taken, in all.
     pub constant_steps: u64,
     /// Functions that checked code refers to, in the order met.
@@ -124,7 +124,7 @@ impl Context<'_> {
 }
 
 impl<'a> Sema<'a> {
-    pub fn new(arena: &'a Bump, options: &'a Options, included: &'a Included, stack: StackGuard) -> Self {
+    pub fn new(arena: &'a Bump, options: &'a Options, included: &'a Included, guard: Guard<'a>) -> Self {
         let mut scopes = PrimaryMap::new();
         let global = scopes.push(Scope::new(ScopeKind::Namespace { name: "", path: "" }, None));
         let mut sema = Sema {
@@ -152,7 +152,7 @@ impl<'a> Sema<'a> {
             strings: FxHashMap::default(),
             context: Context::new(global),
             depth: 0,
-            stack,
+            guard,
             constant_steps: 0,
             referenced: Vec::new(),
             errors: Vec::new(),
@@ -175,7 +175,7 @@ impl<'a> Sema<'a> {
         if self.depth >= 4 * MAX_TEMPLATE_DEPTH {
             return Err(Error::limit(pos, "the depth of templates or dependent declarations", MAX_TEMPLATE_DEPTH));
         }
-        self.stack.check(pos)?;
+        self.guard.check(pos)?;
         let outer = std::mem::replace(&mut self.context, Context::new(scope));
         self.depth += 1;
         let result = work(self);

@@ -3,7 +3,7 @@
 use super::Sema;
 use super::entities::*;
 use super::lookup::Wanted;
-use crate::error::{Error, ErrorKind, Result, fail};
+use crate::error::{Error, ErrorKind, MAX_TYPE_PARTS, Result, fail};
 use crate::syntax::ast::{self, TypeExpr, TypeExprKind};
 use crate::text::token::Pos;
 use crate::tree::{Category, Node};
@@ -15,6 +15,20 @@ pub(super) fn has_auto(ty: &TypeExpr<'_>) -> bool {
         TypeExprKind::Auto | TypeExprKind::DecltypeAuto => true,
         TypeExprKind::Pointer(inner) | TypeExprKind::Reference(inner, _) => has_auto(inner),
         _ => false,
+    }
+}
+
+/// Types compare by structure, which takes as long as the type is when written out.
+fn part_count(ty: Type<'_>) -> usize {
+    1 + match *ty.kind {
+        TypeKind::Pointer(inner)
+        | TypeKind::MemberPointer(_, inner)
+        | TypeKind::Reference(inner, _)
+        | TypeKind::Array(inner, _) => part_count(inner),
+        TypeKind::Function(signature) => {
+            signature.parameters.iter().chain([&signature.result]).map(|&part| part_count(part)).sum()
+        }
+        _ => 0,
     }
 }
 
@@ -97,7 +111,7 @@ impl<'a> Sema<'a> {
 
     pub(super) fn resolve_pattern(&mut self, ty: &'a TypeExpr<'a>) -> Result<Type<'a>> {
         let pos = ty.pos;
-        self.stack.check(pos)?;
+        self.guard.check(pos)?;
         let resolved = match ty.kind {
             TypeExprKind::Fundamental(fundamental) => fundamental.ty(),
             TypeExprKind::Named(name) => {
@@ -140,7 +154,11 @@ impl<'a> Sema<'a> {
                 function.parameters.iter().try_for_each(|parameter| self.parameter_type(parameter, &mut parameters))?;
                 let result = self.resolve_pattern(function.result)?;
                 let signature = self.signature_from(function, result, &parameters, pos)?;
-                self.make(TypeKind::Function(signature))
+                let ty = self.make(TypeKind::Function(signature));
+                if part_count(ty) > MAX_TYPE_PARTS {
+                    return Err(Error::limit(pos, "the number of parts of this type", MAX_TYPE_PARTS));
+                }
+                ty
             }
         };
         Ok(self.qualified(resolved, ty.qualifiers))

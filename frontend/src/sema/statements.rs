@@ -98,7 +98,7 @@ impl<'a> Sema<'a> {
     }
 
     fn substatement(&mut self, written: &'a ast::Stmt<'a>) -> Result<&'a [Stmt<'a>]> {
-        self.stack.check(written.pos)?;
+        self.guard.check(written.pos)?;
         match written.kind {
             StmtKind::Block(statements) => self.block(statements),
             // Needing no scope keeps lookups short in a long chain of `else if`.

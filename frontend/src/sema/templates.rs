@@ -7,13 +7,11 @@ use super::entities::*;
 use super::lookup::Wanted;
 use super::resolve::{has_auto, or_opaque};
 use crate::constant::{Address, Target};
-use crate::error::{Error, ErrorKind, MAX_INSTANTIATIONS, Result, attempt, fail};
+use crate::error::{Error, ErrorKind, MAX_INSTANTIATIONS, MAX_PACK_LENGTH, Result, attempt, fail};
 use crate::syntax::ast::{self, NamePart, TemplateArgument, TemplateParameter, TemplateParameterKind, TypeExprKind};
 use crate::text::token::Pos;
 use crate::tree::{ExprKind, Node};
 use crate::types::*;
-
-const MAX_PACK_LENGTH: u64 = 1 << 16;
 
 /// A pack expansion in progress.
 ///
@@ -50,6 +48,9 @@ impl<'a> Sema<'a> {
             }
             results.push(result?);
             match length {
+                Some(length) if length > MAX_PACK_LENGTH => {
+                    return Err(Error::limit(pos, "the length of this pack", MAX_PACK_LENGTH));
+                }
                 Some(length) if results.len() < length => {}
                 Some(_) => return Ok((results, false)),
                 None if self.ancestors(self.context.scope).any(|scope| self.scopes[scope].is_pattern) => {
@@ -73,7 +74,9 @@ impl<'a> Sema<'a> {
             fail!(part.pos, "the parameter pack `{}` needs expanding with `...`", part.text)
         };
         let elements = match pack {
-            Entity::Pack(elements) if elements.iter().any(|element| matches!(element, Entity::Expansion(_))) => {
+            Entity::Pack(elements)
+                if expansion.index == 0 && elements.iter().any(|element| matches!(element, Entity::Expansion(_))) =>
+            {
                 return Err(Error::dependent(part.pos));
             }
             Entity::Pack(elements) => elements,
@@ -203,7 +206,7 @@ impl<'a> Sema<'a> {
     }
 
     fn template_argument(&mut self, argument: &'a TemplateArgument<'a>) -> Result<Argument<'a>> {
-        self.stack.check(argument.pos())?;
+        self.guard.check(argument.pos())?;
         match *argument {
             TemplateArgument::Type(ty) => self.resolve_pattern(ty).map(Argument::Type),
             TemplateArgument::Expr(value) => or_opaque(self.value_argument(value), Argument::Opaque),
@@ -464,7 +467,7 @@ impl<'a> Sema<'a> {
             _ if arguments.iter().any(Argument::is_dependent) => Err(Error::dependent(pos)),
             [Argument::Type(Type { kind: &TypeKind::Enum(_, underlying), .. })] => Ok(Entity::Type(underlying.ty())),
             [Argument::Template(sequence), element @ Argument::Type(ty), Argument::Value(_, length)] => {
-                if length > MAX_PACK_LENGTH {
+                if length > MAX_PACK_LENGTH as u64 {
                     return Err(Error::limit(pos, "the length of an integer sequence", MAX_PACK_LENGTH));
                 }
                 let all: Vec<_> =

@@ -279,7 +279,7 @@ impl<'a> Sema<'a> {
                 && tokens.iter().any(is_device_code)
             {
                 let declaration = self.parse_member(member)?;
-                text += &self.within(scope, |sema| dump::print(sema.arena, sema.stack, sema, declaration))?;
+                text += &self.within(scope, |sema| dump::print(sema.arena, sema.guard, sema, declaration))?;
             }
         }
         Ok(text)

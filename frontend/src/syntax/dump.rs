@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use super::ast::*;
 use super::{Oracle, Parser};
-use crate::error::{Error, Result, StackGuard};
+use crate::error::{Error, Guard, Result};
 use crate::text::outline::{Entry, outline};
 use crate::text::token::spell;
 
@@ -13,18 +13,18 @@ const MAX_INDENT: usize = 100;
 
 pub fn print<'a>(
     arena: &'a Bump,
-    stack: StackGuard,
+    guard: Guard<'a>,
     oracle: &mut dyn Oracle<'a>,
     declaration: &Declaration<'a>,
 ) -> Result<String> {
-    let mut printer = Printer { arena, stack, oracle, text: String::new(), depth: 0, error: None };
+    let mut printer = Printer { arena, guard, oracle, text: String::new(), depth: 0, error: None };
     printer.declaration(declaration);
     printer.error.map_or(Ok(printer.text), Err)
 }
 
 struct Printer<'a, 'o> {
     arena: &'a Bump,
-    stack: StackGuard,
+    guard: Guard<'a>,
     oracle: &'o mut dyn Oracle<'a>,
     text: String,
     depth: usize,
@@ -174,7 +174,7 @@ impl<'a> Printer<'a, '_> {
         self.text.extend(std::iter::repeat_n("  ", self.depth.min(MAX_INDENT)));
         self.text.extend([label.as_ref(), "\n"]);
         self.depth += 1;
-        match self.stack.check(Default::default()) {
+        match self.guard.check(Default::default()) {
             Ok(()) => children(self),
             Err(error) => self.error = Some(error),
         }
