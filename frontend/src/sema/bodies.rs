@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result, attempt, fail};
 use crate::syntax::Parser;
 use crate::syntax::ast::{self, DeclarationKind, Declarator, Specifiers, Tokens};
 use crate::text::outline::{CONSTRUCTOR, DESTRUCTOR};
-use crate::text::token::Pos;
+use crate::text::token::{Pos, Token};
 use crate::tree::*;
 use crate::types::*;
 
@@ -19,6 +19,18 @@ pub(super) struct Returns<'a> {
     written: &'a ast::TypeExpr<'a>,
     /// Where a result of class type is built.
     destination: LocalId,
+    /// The name that every `return` gives, with the function's scope.
+    named: Option<(&'a str, ScopeId)>,
+    /// The local of that name, if it was built in the destination to begin with.
+    in_place: Option<LocalId>,
+}
+
+/// The name that every `return` in a body gives, if there is one.
+fn returned_name<'a>(body: Tokens<'a>) -> Option<&'a str> {
+    let mut returns = body.windows(3).filter(|three| matches!(three[0].text, "return" | "goto"));
+    let plain = |three: &[Token<'a>]| (three[0].text == "return" && three[2].text == ";").then_some(three[1].text);
+    let name = plain(returns.next()?)?;
+    returns.all(|three| plain(three) == Some(name)).then_some(name)
 }
 
 impl<'a> Sema<'a> {
@@ -58,7 +70,12 @@ impl<'a> Sema<'a> {
         let Some(function) = declarator.function_type() else { return Err(Error::reported()) };
         self.context.function = Some(id);
         let destination = self.new_local("", Type::VOID_POINTER);
-        self.context.flow.returns = Some(Returns { written: function.result, destination });
+        let named = match declarator.body {
+            ast::Body::Unparsed(tokens) if signature.result.class().is_some() => returned_name(tokens),
+            _ => None,
+        };
+        let named = named.map(|name| (name, self.context.scope));
+        self.context.flow.returns = Some(Returns { written: function.result, destination, named, in_place: None });
 
         let mut parameters = Vec::new();
         let mut object = None;
@@ -190,6 +207,9 @@ impl<'a> Sema<'a> {
                     fail!(pos, "a function that returns `void` cannot return {}", sema.describe(value))
                 }
                 Some(value) if ty.is_void() => Ok(value),
+                Some(_) if returns.in_place.is_some() && sema.named_local(written)? == returns.in_place => {
+                    Ok(sema.nothing(pos))
+                }
                 Some(value) if ty.class().is_some() => {
                     let address = sema.read(sema.local_storage(returns.destination, pos));
                     let value = sema.returned_object(value, written, ty)?;
@@ -204,6 +224,27 @@ impl<'a> Sema<'a> {
         Ok(())
     }
 
+    fn named_local(&mut self, written: Option<&'a ast::Expr<'a>>) -> Result<Option<LocalId>> {
+        let Some(ast::Expr { kind: ast::ExprKind::Name(name), .. }) = written else { return Ok(None) };
+        Ok(if let Entity::Local(local) = self.find(name, Wanted::Any)? { Some(local) } else { None })
+    }
+
+    /// The named return value optimisation, which programs can observe, and which nvcc makes. Gives what points
+    /// the local at the destination.
+    fn build_in_destination(&mut self, local: LocalId, pos: Pos) -> Result<Option<Node<'a>>> {
+        let (Some(id), Some(returns)) = (self.context.function, self.context.flow.returns) else { return Ok(None) };
+        let Local { name, ty, align, .. } = self.locals[local];
+        let is_returned = returns.named == self.scopes[self.context.scope].parent.map(|function| (name, function));
+        if !is_returned || align > 1 || ty != self.signature(id)?.result.unqualified() {
+            return Ok(None);
+        }
+        self.locals[local].is_indirect = true;
+        self.context.flow.returns = Some(Returns { in_place: Some(local), ..returns });
+        Ok(Some(
+            self.initialize_at(self.local_storage(local, pos), self.read(self.local_storage(returns.destination, pos))),
+        ))
+    }
+
     /// A local that is returned by name is moved from, if it can be.
     fn returned_object(
         &mut self,
@@ -211,8 +252,7 @@ impl<'a> Sema<'a> {
         written: Option<&'a ast::Expr<'a>>,
         ty: Type<'a>,
     ) -> Result<Node<'a>> {
-        if let Some(ast::Expr { kind: ast::ExprKind::Name(name), .. }) = written
-            && let Entity::Local(local) = self.find(name, Wanted::Any)?
+        if let Some(local) = self.named_local(written)?
             && self.locals[local].ty.class().is_some()
             && let Some(moved) = attempt(self.convert(self.with_category(value, Category::Expiring), ty))?
         {
@@ -328,6 +368,8 @@ impl<'a> Sema<'a> {
             self.bind(scope, name, pos, Entity::Local(local));
         }
         self.locals[local].align = self.requested_alignment(declarator.attributes)?;
+        let redirection = self.build_in_destination(local, pos)?;
+        out.extend(redirection.map(Stmt::Expr));
         let mut cleanup = None;
         let effect = self.full(|sema| {
             let initializer =
@@ -349,11 +391,9 @@ impl<'a> Sema<'a> {
             }
             sema.locals[local].ty = ty;
             sema.note_constant(local, declarator, value)?;
-            Ok(if is_blank(value) {
-                sema.nothing(pos)
-            } else {
-                sema.initialize_at(sema.local_storage(local, pos), value)
-            })
+            let target =
+                if redirection.is_some() { sema.local_place(local, pos) } else { sema.local_storage(local, pos) };
+            Ok(if is_blank(value) { sema.nothing(pos) } else { sema.initialize_at(target, value) })
         })?;
         if !is_complete {
             self.bind(scope, name, pos, Entity::Local(local));

@@ -22,6 +22,7 @@ impl<'a> Sema<'a> {
             is_open: false,
             bases: &[],
             base_count: 0,
+            least_alignment: 1,
             members: &[],
             layout: Progress::NotStarted,
             special: None,

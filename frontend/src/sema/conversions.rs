@@ -132,6 +132,16 @@ impl<'a> Sema<'a> {
                 ..Conversion::remote(remoteness)
             }));
         }
+        if let (TypeKind::MemberPointer(base, member), TypeKind::MemberPointer(derived, wanted)) =
+            (*source.kind, *to.kind)
+        {
+            let steps = self.derivation(self.class_type(derived), self.class_type(base), from.pos)?;
+            // A pointer to a member function has no room for an offset.
+            let fits = steps.is_some()
+                && only_gains_qualifiers(member, wanted)
+                && (member.signature().is_none() || self.base_offset(derived, base, from.pos)? == 0);
+            return Ok(steps.filter(|_| fits).map(Conversion::remote));
+        }
         let is_pointer_like = |ty: Type<'a>| matches!(ty.kind, TypeKind::Pointer(_) | TypeKind::MemberPointer(..));
         Ok(if source == to && !to.is_void() {
             Some(Conversion::default())
@@ -371,7 +381,11 @@ impl<'a> Sema<'a> {
             return Err(self.mismatch(from, to));
         }
         let value = self.value(from)?;
-        match (value.ty.pointee().and_then(Type::class), to.pointee().and_then(Type::class)) {
+        let classes = match (*value.ty.kind, *to.kind) {
+            (TypeKind::MemberPointer(base, _), TypeKind::MemberPointer(derived, _)) => (Some(derived), Some(base)),
+            _ => (value.ty.pointee().and_then(Type::class), to.pointee().and_then(Type::class)),
+        };
+        match classes {
             (Some(derived), Some(base)) => {
                 let offset = self.base_offset(derived, base, from.pos)?;
                 Ok(self.adjust_pointer(value, offset as i64, to))

@@ -225,6 +225,12 @@ impl<'a> Sema<'a> {
         let class = self.class_of_scope(scope);
         if declarator.specifiers.has(Specifiers::TYPEDEF) {
             self.declare_alias(name.text, declarator.ty, name.pos)?;
+            // As in GCC, this aligns the class that is defined here, but does not pad it.
+            if let (TypeExprKind::Class(ast::Class { body: Some(_), .. }), Some(defined)) =
+                (declarator.ty.kind, self.resolve(declarator.ty)?.class())
+            {
+                self.classes[defined].least_alignment = self.requested_alignment(declarator.attributes)?;
+            }
         } else if declarator.function_type().is_some() {
             self.declare_function(declarator, header, linkage)?;
         } else if let Some(parameters) = header {

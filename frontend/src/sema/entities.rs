@@ -116,6 +116,8 @@ pub struct Class<'a> {
     pub bases: &'a [ClassId],
     /// Counting indirect ones, each as often as it is there.
     pub base_count: usize,
+    /// From an attribute on the `typedef` that defines it.
+    pub least_alignment: u64,
     pub members: &'a [MemberId],
     pub layout: Progress<&'a Layout<'a>>,
     pub special: Option<SpecialMembers>,
@@ -327,7 +329,7 @@ pub struct Local<'a> {
     pub align: u64,
     /// Whether it needs memory although it is a scalar.
     pub is_addressed: bool,
-    /// A parameter of class type, held as a pointer to the caller's copy.
+    /// A parameter or result of class type, held as a pointer to the caller's object.
     pub is_indirect: bool,
     /// The same value without the stack, if it is a constant.
     pub constant: Option<Node<'a>>,

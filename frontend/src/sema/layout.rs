@@ -172,7 +172,8 @@ impl<'a> Sema<'a> {
         }
         let layout = self.finish_layout(placer, pos)?;
         let data_size = if is_pod && layout.data_size > 0 { layout.size } else { layout.data_size };
-        Ok(self.alloc(Layout { data_size, bases, is_polymorphic, has_hidden_fields, is_pod, ..layout }))
+        let align = layout.align.max(self.classes[id].least_alignment);
+        Ok(self.alloc(Layout { align, data_size, bases, is_polymorphic, has_hidden_fields, is_pod, ..layout }))
     }
 
     pub(super) fn finish_layout(&mut self, placer: Placer<'a>, pos: Pos) -> Result<Layout<'a>> {

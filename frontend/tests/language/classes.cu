@@ -44,6 +44,18 @@ struct Unique { Unique() = default; Unique(const Unique &) = delete; Unique(Uniq
 struct Defaults { int a = 1, b = a + 1, c[2] = {b, 5}; };
 D Counted make(int *log) { return Counted(log); }
 
+D Counted named(int *log, int x) {
+  Counted result(log);
+  if (x) return result;
+  return result;
+}
+
+TEST(named_results) {
+  int log = 0;
+  named(&log, one);
+  EXPECT(log == 1000);
+}
+
 TEST(special_members) {
   int log = 0;
   {

@@ -102,7 +102,12 @@ struct Empty {};
 struct Padded { D Padded() {} double d; char c; };
 struct InPadding : Empty, Padded { char e; };
 struct Repeats : Empty { Empty first; int x; };
+typedef __align__(16) struct { float a, b, c, d; } Aligned;
 TEST(layout) {
+  static_assert(alignof(Aligned) == 16);
+  char InPadding::*inherited = &InPadding::c;
+  InPadding object;
+  EXPECT(&(object.*inherited) == &object.c);
   static_assert(sizeof(Packed) == 14 && sizeof(Anonymous) == 4 && sizeof(InPadding) == 16 && sizeof(Repeats) == 8);
   static_assert(offsetof(Packed, a) == 5 && alignof(float4) == 16);
   Packed p = {1, 2, {3, 4}, 0xfffff, 5};
