@@ -223,6 +223,12 @@ impl KnownBits {
             },
             Op::Extend(Sign::Unsigned) => Bits { zeros: !a.max(from), ones: a.ones },
             Op::Extend(Sign::Signed) => Bits { zeros: from.signed(a.zeros) as u64, ones: from.signed(a.ones) as u64 },
+            Op::Abs => match function.producer(inst.args[0]) {
+                Some(InstData { op: Op::Extend(Sign::Signed), args, .. }) => {
+                    Bits::at_most(function.ty(args[0]).sign_bit())
+                }
+                _ => unknown,
+            },
             Op::Trunc => a,
             Op::Pack => Bits { zeros: a.zeros | b.zeros << from.bits(), ones: a.ones | b.ones << from.bits() },
             Op::Popc | Op::Clz => Bits::at_most(from.bits().into()),

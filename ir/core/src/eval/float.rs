@@ -144,6 +144,11 @@ fn arithmetic(op: Op, ty: Type, mode: FloatMode, args: &[u64]) -> u64 {
         let operand = operands.into_iter().find(|&bits| ty == Type::F64 && f64::from_bits(bits).is_nan());
         bits = operand.map_or(canonical_nan(ty), |nan| nan | 1 << 51);
     }
+    // Division flushes before it rounds, so a quotient just below the least normal number does not round up to it.
+    let quotient = || widen(ty, operands[0]) / widen(ty, operands[1]);
+    if matches!(op, Op::FDiv(_)) && mode.ftz && ty == Type::F32 && quotient().abs() < f32::MIN_POSITIVE.into() {
+        bits &= ty.sign_bit();
+    }
     bits = flush_if(mode.ftz, ty, bits);
     if mode.saturate { saturate(ty, bits) } else { bits }
 }

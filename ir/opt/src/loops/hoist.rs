@@ -1,6 +1,6 @@
 //! Loop-invariant code motion.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warpc_ir::analysis::{Aliases, Loop, Root};
 use warpc_ir::*;
 
@@ -10,6 +10,8 @@ use crate::{Context, clone};
 
 /// Each hoisted load holds registers for the whole loop, so only this many words are.
 const MAX_HOISTED_WORDS: u32 = 32;
+/// A loop that holds this many invariant values computes further cheap ones again in each iteration.
+const MAX_HELD_VALUES: usize = 40;
 
 pub fn run(function: &mut Function, context: Context) -> bool {
     let Some(mut nest) = Nest::new(function) else { return false };
@@ -21,6 +23,48 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     changed
 }
 
+/// The values from outside that a loop keeps in registers.
+struct Inputs {
+    /// How often the loop uses each value.
+    uses: FxHashMap<Value, u32>,
+    held: FxHashSet<Value>,
+}
+
+impl Inputs {
+    fn of(function: &Function, nest: &Nest, id: Loop) -> Inputs {
+        let mut uses = FxHashMap::default();
+        for &block in &nest.loops[id].blocks {
+            let operands = function[block].insts.iter().flat_map(|&inst| &function[inst].args).copied();
+            let variables =
+                operands.chain(function[block].terminator.uses()).filter(|&value| !function.is_literal(value));
+            variables.for_each(|value| *uses.entry(value).or_default() += 1);
+        }
+        // A kernel reads its parameters from a constant bank.
+        let is_held =
+            |value: &Value| nest.is_invariant(id, *value) && function.def(*value) != ValueDef::Param(function.entry());
+        Inputs { held: uses.keys().copied().filter(is_held).collect(), uses }
+    }
+
+    /// Whether hoisting a cheap instruction is better than repeating it. It always is if that frees an operand.
+    fn have_room_for(&self, function: &Function, inst: &InstData) -> bool {
+        let frees = |arg: &Value| self.held.contains(arg) && self.uses[arg] == 1;
+        let is_offset = inst.op == Op::PtrAdd && function.is_literal(inst.args[1]);
+        self.held.len() < MAX_HELD_VALUES || inst.args.is_empty() || is_offset || inst.args.iter().any(frees)
+    }
+
+    fn add(&mut self, hoisted: &InstData) {
+        for arg in &hoisted.args {
+            if let Some(count) = self.uses.get_mut(arg) {
+                *count -= 1;
+                if *count == 0 {
+                    self.held.remove(arg);
+                }
+            }
+        }
+        self.held.extend(hoisted.results.iter().filter(|result| self.uses.contains_key(result)));
+    }
+}
+
 fn hoist(function: &mut Function, nest: &mut Nest, aliases: &Aliases, id: Loop) -> bool {
     let blocks = nest.loops[id].blocks.clone();
     let (preheader, latch) = (nest.preheader(id), nest.latch(id));
@@ -29,6 +73,7 @@ fn hoist(function: &mut Function, nest: &mut Nest, aliases: &Aliases, id: Loop) 
     let last_sure = exiting.iter().try_fold(latch, |sure, &block| nest.dominators.common_ancestor(sure, block));
     let before = function[preheader].insts.len();
     let mut words = 0;
+    let mut inputs = Inputs::of(function, nest, id);
 
     // What could leave an inner loop is in its preheader by now.
     for block in blocks.into_iter().filter(|&block| nest.loops.innermost(block) == Some(id)).collect::<Vec<_>>() {
@@ -47,8 +92,12 @@ fn hoist(function: &mut Function, nest: &mut Nest, aliases: &Aliases, id: Loop) 
                         words += if unchanged && is_valid { location.size.div_ceil(4) as u32 } else { 0 };
                         unchanged && is_valid && words <= MAX_HOISTED_WORDS
                     }
-                    (op, _) => op.is_speculatable() && (runs_often || clone::cost_of(function, inst) <= 1),
+                    (op, _) if clone::cost_of(function, inst) > 1 => op.is_speculatable() && runs_often,
+                    (op, _) => op.is_speculatable() && inputs.have_room_for(function, data),
                 };
+            if movable {
+                inputs.add(data);
+            }
             let home = if movable { preheader } else { block };
             data.results.iter().for_each(|&result| nest.def_blocks[result] = Some(home));
             function[home].insts.push(inst);

@@ -52,6 +52,10 @@ impl Simplifier<'_> {
             // Both are widened alike, so the narrow values can be compared.
             let (Op::Extend(sign), other) = (inner.op, self.view_of(it.b, inner.op)?) else { return None };
             let cond = if sign == Sign::Unsigned { cond.with_sign(sign) } else { cond };
+            if self.ty(inner.a) == Type::I1 && self.ty(other.a) == Type::I1 && cond.sign().is_none() {
+                let differ = self.binary(Op::Xor, inner.a, other.a);
+                return Some(if cond == IntCond::Ne { differ } else { self.not(differ) });
+            }
             let words = self.ty(inner.a) == Type::I32 && self.ty(other.a) == Type::I32;
             return words.then(|| self.make(Op::ICmp(cond), Type::I1, &[inner.a, other.a]));
         };
@@ -136,9 +140,22 @@ impl Simplifier<'_> {
         }
     }
 
-    /// `a < b ? a : b` is a minimum.
+    /// `a < b ? a : b` is a minimum, and `a < 0 ? -a : a` an absolute value.
     fn select_extreme(&mut self, it: View) -> Option<Value> {
         let View { op: Op::ICmp(cond), a, b, .. } = self.view(it.a)? else { return None };
+        let (negative, positive) =
+            if matches!(cond, IntCond::Slt | IntCond::Sle) { (it.b, it.c) } else { (it.c, it.b) };
+        let negation = self.view_of(negative, Op::Sub).filter(|negation| self.constant(negation.a) == Some(0));
+        // The test may look at the value before it was extended.
+        let tests_sign =
+            a == positive || self.view_of(positive, Op::Extend(Sign::Signed)).is_some_and(|wide| wide.a == a);
+        if cond.sign() == Some(Sign::Signed)
+            && self.constant(b) == Some(0)
+            && tests_sign
+            && negation.is_some_and(|negation| negation.b == positive)
+        {
+            return Some(self.make(Op::Abs, it.ty, &[positive]));
+        }
         let cond = match (it.b, it.c) {
             arms if arms == (a, b) => cond,
             arms if arms == (b, a) => cond.swapped(),
