@@ -82,7 +82,7 @@ fn describe_kernel(kernel: &Kernel, lines: &mut Vec<Line>) -> Resources {
 
 fn loc_of(kernel: &Kernel, address: u32) -> Loc {
     let before = &kernel.lines[..kernel.lines.partition_point(|line| line.offset <= address)];
-    before.last().map_or(Loc::NONE, |line| Loc { file: line.file as u16, line: line.line, column: 1 })
+    before.last().map_or(Loc::NONE, |line| Loc { file: line.file, line: line.line, column: 1 })
 }
 
 /// How many general registers are live before each instruction.
