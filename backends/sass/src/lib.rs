@@ -65,7 +65,6 @@ pub struct Options {
 pub struct Tuning {
     /// Schedule for this many registers, whatever the cost model says.
     pub registers: Option<u32>,
-    pub constant_operands: bool,
 }
 
 impl Default for Options {

@@ -2,6 +2,7 @@
 
 use warpc_ir::{Diagnostic, Module};
 use warpc_sass::Usage;
+use warpc_sass_isa::cubin::Cubin;
 
 use super::{Session, Staged};
 
@@ -16,6 +17,7 @@ pub enum Form {
 
 pub struct Compiled {
     pub bytes: Vec<u8>,
+    pub cubin: Cubin,
     /// The registers, spills and shared memory of each kernel, as `-v` prints them.
     pub resource_usage: String,
 }
@@ -48,7 +50,8 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
         Form::Mir => output.mir.into_bytes(),
         Form::Sass => warpc_sass_isa::text::disassemble(&output.cubin).into_bytes(),
     };
-    Ok(Compiled { bytes, resource_usage: output.usage.iter().map(|usage| describe(&module, usage)).collect() })
+    let resource_usage = output.usage.iter().map(|usage| describe(&module, usage)).collect();
+    Ok(Compiled { bytes, cubin: output.cubin, resource_usage })
 }
 
 /// How many spilled values the report lists for one kernel.

@@ -83,7 +83,7 @@ fn share_turns(code: &mut [Instruction]) {
     for instruction in code {
         let control = &mut instruction.control;
         run = if control.stall == 1 && instruction.op.unit() == Unit::Float { run + 1 } else { 0 };
-        if run >= LONGEST_RUN && control.reuse == 0 && std::env::var("NORUN").is_err() {
+        if run >= LONGEST_RUN && control.reuse == 0 {
             (control.yields, run) = (true, 0);
         }
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use warpc_sass_isa::Opcode;
 
-use crate::mir::{Action, Block, BlockId, Function};
+use crate::mir::{Action, Block, BlockId, Function, Inst, Operand};
 
 /// A branch's own block does up to this many of an edge's moves, under the branch's condition.
 const MAX_GUARDED_MOVES: usize = 6;
@@ -27,6 +27,26 @@ fn count_entries(function: &Function) -> SecondaryMap<BlockId, u32> {
     entries
 }
 
+/// Appends a guarded move, unless the other edge has just set the register to the same literal.
+fn add_move(insts: &mut Vec<Inst>, inst: Inst) {
+    let (to, from) = (inst.results[0], inst.sources[0]);
+    let moves = insts
+        .iter_mut()
+        .rev()
+        .take_while(|other| other.is(Opcode::Mov) && other.is_guarded())
+        .take(2 * MAX_GUARDED_MOVES);
+    let touches = |other: &&mut Inst| other.results[0] == to || other.sources[0] == to;
+    let is_literal = !from.is_register() || from == Operand::ZERO;
+    match moves.into_iter().find(touches) {
+        Some(twin)
+            if is_literal && (twin.results[0], twin.sources[0], twin.guard) == (to, from, inst.guard.negated()) =>
+        {
+            twin.guard = Operand::TRUE;
+        }
+        _ => insts.push(inst),
+    }
+}
+
 pub fn simplify(function: &mut Function) {
     for block in function.blocks.values_mut() {
         block.insts.retain(|inst| {
@@ -48,7 +68,7 @@ pub fn simplify(function: &mut Function) {
             function.blocks[id].edges[index].block = passage.edges[0].block;
             for mut inst in std::mem::take(&mut function.blocks[next].insts) {
                 inst.guard = guard.map_or(inst.guard, |guard| guard.negated_if(index == 1));
-                function.blocks[id].insts.push(inst);
+                add_move(&mut function.blocks[id].insts, inst);
             }
         }
     }

@@ -67,8 +67,6 @@ pub fn words(field: &Field) -> Option<u8> {
 }
 
 pub struct Constants {
-    /// Instructions may name the constant bank themselves.
-    are_direct: bool,
     pinned: Vec<(Contents, u8)>,
     temporaries: [Option<Contents>; TEMPORARIES.len()],
     next_temporary: usize,
@@ -78,7 +76,7 @@ impl Constants {
     /// A pair for one instruction to pass a value to the next.
     pub const SCRATCH: Register = Register::new(File::Uniform, 4);
 
-    pub fn new(function: &Function, makes_calls: bool, are_direct: bool) -> Constants {
+    pub fn new(function: &Function, makes_calls: bool) -> Constants {
         let mut wanted: Vec<(Contents, f32)> = Vec::new();
         let mut indices = FxHashMap::default();
         for (id, block) in function.ordered_blocks().filter(|_| function.is_kernel) {
@@ -89,9 +87,7 @@ impl Constants {
                 .iter()
                 .filter_map(|inst| Some(inst.op()?.row().sources.iter().zip(&inst.sources)))
                 .flatten();
-            for (field, source) in
-                sources.filter(|(_, source)| !(are_direct && matches!(source.kind, Kind::Constant { .. })))
-            {
+            for (field, source) in sources {
                 let Some(contents) = words(field).and_then(|words| Contents::of(source.kind, words)) else { continue };
                 let index = *indices.entry(contents.pair).or_insert_with(|| {
                     wanted.push((contents, 0.0));
@@ -106,7 +102,7 @@ impl Constants {
         let pairs = (first..=LAST_PINNED).step_by(2).filter(|&index| index != target::DESCRIPTOR.index);
         let pinned =
             wanted.into_iter().filter(|(_, weight)| *weight > 1.0).map(|(contents, _)| contents).zip(pairs).collect();
-        Constants { are_direct, pinned, temporaries: Default::default(), next_temporary: 0 }
+        Constants { pinned, temporaries: Default::default(), next_temporary: 0 }
     }
 
     pub fn load_pinned(&self, out: &mut Vec<Instruction>) {
@@ -126,14 +122,11 @@ impl Constants {
 
     /// Whether a word is in the constant bank alone.
     pub fn needs_load(&self, kind: Kind) -> bool {
-        !self.are_direct && Contents::of(kind, 1).is_some_and(|contents| self.find(contents).is_none())
+        Contents::of(kind, 1).is_some_and(|contents| self.find(contents).is_none())
     }
 
     /// How the next instruction can name a constant. Any load that this takes is added to `out`.
     pub fn reach(&mut self, kind: Kind, words: u8, out: &mut Vec<Instruction>) -> Value {
-        if let (true, Kind::Constant { bank, offset }) = (self.are_direct, kind) {
-            return Value::Constant { bank, offset };
-        }
         let Some(contents) = Contents::of(kind, words) else { return Value::Immediate(0) };
         let first = self.find(contents).unwrap_or_else(|| {
             self.next_temporary = (self.next_temporary + 1) % TEMPORARIES.len();

@@ -69,7 +69,7 @@ pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code 
             makes_calls,
             ..Code::default()
         },
-        constants: Constants::new(function, makes_calls, options.tuning.constant_operands),
+        constants: Constants::new(function, makes_calls),
         labels: vec![0; 2 * function.blocks.len()],
         saved,
         is_copying: false,

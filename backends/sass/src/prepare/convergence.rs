@@ -16,6 +16,7 @@ use crate::target::{CONVERGENCE_BARRIERS, FIRST_PRESERVED_BARRIER};
 
 /// Lanes do not wait for each other before this many instructions if they meet right after them.
 const SHORT_BLOCK: usize = 16;
+const SHORT_REGION: usize = 100;
 
 #[derive(Clone, Default)]
 pub struct BlockPlan {
@@ -88,7 +89,14 @@ fn may_poll(op: Op) -> bool {
 }
 
 impl Convergence {
-    pub fn plan(function: &Function, cfg: &Cfg, dominators: &DomTree, loops: &Loops, divergence: &Divergence) -> Self {
+    pub fn plan(
+        function: &Function,
+        cfg: &Cfg,
+        dominators: &DomTree,
+        loops: &Loops,
+        divergence: &Divergence,
+        is_cold: &SecondaryMap<Block, bool>,
+    ) -> Self {
         let mut plan = Convergence {
             blocks: SecondaryMap::new(),
             barriers_are_reliable: function.is_kernel && !loops.has_irreducible_cycle(),
@@ -124,7 +132,25 @@ impl Convergence {
             }
         }
         // Outer regions end later, and matter more.
-        std::mem::take(&mut planner.regions).iter().rev().for_each(|region| planner.number(region));
+        let mut is_covered = SecondaryMap::<Block, bool>::new();
+        for region in std::mem::take(&mut planner.regions).iter().rev() {
+            let (fork, inner) = (region.blocks[0], &region.blocks[1..]);
+            // The few lanes that take a cold path may as well catch up at the end of a short region around it.
+            if is_covered[fork]
+                && is_covered[region.join]
+                && inner.iter().all(|&block| is_cold[block] || function[block].insts.is_empty())
+                && inner.iter().any(|&block| is_cold[block])
+            {
+                continue;
+            }
+            let hot = || inner.iter().filter(|&&block| !is_cold[block]);
+            let is_short = hot().map(|&block| function[block].insts.len()).sum::<usize>() <= SHORT_REGION
+                && hot().all(|&block| {
+                    loops.innermost(block) == loops.innermost(fork) && !has(function, block, Op::is_convergent)
+                });
+            let is_numbered = planner.number(region);
+            inner.iter().for_each(|&block| is_covered[block] = is_short && is_numbered);
+        }
         planner.plan
     }
 
@@ -240,7 +266,7 @@ impl Planner<'_> {
     }
 
     /// Gives a region a barrier that no region around it has. If there is none, lanes meet only further out.
-    fn number(&mut self, region: &Region) {
+    fn number(&mut self, region: &Region) -> bool {
         let (function, plans) = (self.function, &mut self.plan.blocks);
         let (fork, inner) = (region.blocks[0], &region.blocks[1..]);
         let mut taken = region.blocks.iter().fold(0, |taken, &block| {
@@ -256,12 +282,13 @@ impl Planner<'_> {
         let mut candidates = (1..=CONVERGENCE_BARRIERS).map(|step| (self.last_barrier + step) % CONVERGENCE_BARRIERS);
         let Some(barrier) = candidates.find(|barrier| taken >> barrier & 1 == 0) else {
             self.plan.barriers_are_reliable = false;
-            return;
+            return false;
         };
         self.last_barrier = barrier;
         plans[fork].forks.push((barrier, region.join));
         plans[region.join].joins = Some(barrier);
         inner.iter().for_each(|&block| plans[block].inside |= 1 << barrier);
         region.breaks.iter().for_each(|&(block, edge)| plans[block].breaks[edge] |= 1 << barrier);
+        true
     }
 }

@@ -43,8 +43,8 @@ pub fn prepare(module: &Module, function: &Function, optimize: bool) -> Prepared
     let cfg = Cfg::new(&function);
     let dominators = DomTree::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
-    let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &Divergence::new(&function));
     let is_cold = shape::cold_blocks(&function, &cfg, &dominators);
+    let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &Divergence::new(&function), &is_cold);
     let order = shape::order(&cfg, &loops, &is_cold);
     shape::sink_into_cold_blocks(&mut function, &order, &is_cold, &guards);
     Prepared {

@@ -52,7 +52,7 @@ struct Scheduler<'a> {
 /// Far loads get the first claim on the budget. Otherwise, whatever could fill a short stall would use it up.
 pub fn schedule(graph: &Graph, budget: Pressure) -> Schedule {
     let heights = |graph: &Graph| graph.nodes.iter().map(|node| node.height).collect::<Vec<u32>>();
-    if graph.nodes.iter().filter(|node| node.is_far_load).count() < 2 || std::env::var("NOFAR").is_ok() {
+    if graph.nodes.iter().filter(|node| node.is_far_load).count() < 2 {
         return run(graph, budget, &heights(graph), true);
     }
     let loads_first = run(graph, budget, &urgencies(graph), false).order;

@@ -209,6 +209,20 @@ impl Selector<'_> {
         }
     }
 
+    /// If two values are singles rounded to halves, rounds and joins them in one instruction.
+    pub(super) fn round_pair(&mut self, values: &[Value]) -> Option<Operand> {
+        let single = |mut value: Value| {
+            while let Some(inst) = self.producer(value).filter(|inst| inst.op == ir::Op::Bitcast) {
+                value = inst.args[0];
+            }
+            let inst = self.producer(value).filter(|inst| inst.op == ir::Op::FConvert(FloatMode::IEEE))?;
+            (self.ir.ty(inst.args[0]) == F32).then(|| (self.ir.ty(value), self.word(inst.args[0])))
+        };
+        let &[low, high] = values else { return None };
+        let ((ty, low), (other, high)) = (single(low)?, single(high)?);
+        (ty == other).then(|| self.pack_floats(ty, Rounding::Nearest, high, low))
+    }
+
     /// Rounds two singles to a pair of halves.
     pub(super) fn pack_floats(&mut self, ty: Type, rounding: Rounding, high: Operand, low: Operand) -> Operand {
         let format = if ty == BF16 { "BF16.F32.PACK_AB" } else { "F16.F32.PACK_AB" };

@@ -155,6 +155,23 @@ impl Selector<'_> {
                 _ => {}
             }
         }
+        for (sum, c) in [(a, b), (b, a)] {
+            let is_plain = |inner: &&InstData| {
+                let is_product =
+                    |&arg: &Value| self.producer(arg).is_some_and(|inst| matches!(inst.op, ir::Op::Mul | ir::Op::Shl));
+                matches!(inner.op, ir::Op::Add | ir::Op::PtrAdd) && !inner.args.iter().any(is_product)
+            };
+            let Some(inner) = self.absorbable(sum).filter(is_plain) else { continue };
+            let mut addends = [inner.args[0], inner.args[1], c].map(|value| self.words(value));
+            addends.sort_by_key(|words| !words[0].is_register() || !words[1].is_register());
+            if let [x, z, y] = addends
+                && z.iter().all(|word| word.is_register())
+            {
+                let results = [self.fresh(File::General), self.fresh(File::Predicate), self.fresh(File::Predicate)];
+                self.emit(Opcode::Iadd3, &results, &[x[0], y[0], z[0]]);
+                return [results[0], self.compute(Opcode::Iadd3X, &[x[1], y[1], z[1], results[1], results[2]])];
+            }
+        }
         self.add_pairs(self.words(a), self.words(b))
     }
 
@@ -277,9 +294,30 @@ impl Selector<'_> {
             let is_less = self.compare_pairs(IntCond::Slt.with_sign(sign), a, b, "AND", Operand::TRUE);
             return self.choose_pair(is_less.negated_if(is_max), a, b);
         }
-        let [a, b] = commute(self.extended(sign, inst.args[0]), self.extended(sign, inst.args[1]));
         self.extensions[inst.results[0]] = Some(sign);
-        one(self.compute(Opcode::Vimnmx.with(signedness(sign)), &[a, b, Operand::TRUE.negated_if(is_max)]))
+        let is_word = self.result_type(inst) == Type::I32;
+        // Clamping at zero comes free with another minimum or maximum.
+        let clamps = is_word && inst.op == ir::Op::Max(Signed) && self.ir.as_const(inst.args[1]) == Some(0);
+        let inner = self
+            .absorbable(inst.args[0])
+            .filter(|inner| clamps && matches!(inner.op, ir::Op::Min(Signed) | ir::Op::Max(Signed)));
+        one(self.extreme_of_words(sign, inner.unwrap_or(inst), if inner.is_some() { "RELU" } else { "" }))
+    }
+
+    fn extreme_of_words(&mut self, sign: Sign, inst: &InstData, clamp: &str) -> Operand {
+        let is_min = Operand::TRUE.negated_if(matches!(inst.op, ir::Op::Max(_)));
+        for (sum, other) in [(inst.args[0], inst.args[1]), (inst.args[1], inst.args[0])] {
+            let Some(inner) = self.absorbable(sum).filter(|inner| is_sum(inner) && self.ir.ty(sum) == Type::I32) else {
+                continue;
+            };
+            let ([a, b], other) = (terms(inner, false).map(|term| self.term(term)), self.word(other));
+            let [a, b] = commute(a, b);
+            if a.is_register() && !a.negate && (b.is_register() || other.is_register()) {
+                return self.compute(Opcode::Viaddmnmx.with(signedness(sign)).with(clamp), &[a, b, other, is_min]);
+            }
+        }
+        let [a, b] = commute(self.extended(sign, inst.args[0]), self.extended(sign, inst.args[1]));
+        self.compute(Opcode::Vimnmx.with(signedness(sign)).with(clamp), &[a, b, is_min])
     }
 
     pub(super) fn absolute(&mut self, inst: &InstData) -> Words {

@@ -9,13 +9,17 @@ use crate::mir::Operand;
 
 /// The truth tables of a logic instruction's three inputs.
 pub(super) const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
-/// How many levels of an expression one logic instruction may swallow.
-const MAX_DEPTH: u32 = 3;
+/// How many ways of computing each value are kept.
+const MAX_CUTS: usize = 6;
+const LITERAL_COST: f32 = 0.6;
 
-type Leaves = SmallVec<[Value; 4]>;
+type Leaves = SmallVec<[Value; 6]>;
 
-fn is_logic(inst: &&InstData) -> bool {
-    matches!(inst.op, ir::Op::And | ir::Op::Or | ir::Op::Xor)
+/// Values that a value is a function of, and about how many instructions it takes to compute it from them.
+#[derive(Clone)]
+pub(super) struct Cut {
+    leaves: Leaves,
+    cost: f32,
 }
 
 /// The table of a function whose inputs have these tables.
@@ -29,37 +33,64 @@ impl Selector<'_> {
         self.ir.as_const(value) == Some(self.ir.ty(value).mask())
     }
 
-    /// At most three values of which a logic instruction is a function, as far up its expression as pays.
-    fn leaves(&self, inst: &InstData, depth: u32) -> Leaves {
-        let choices = |value: Value| -> [Leaves; 2] {
-            let itself = if self.is_all_ones(value) { smallvec![] } else { smallvec![value] };
-            let complement =
-                self.producer(value).filter(|inner| inner.op == ir::Op::Xor && self.is_all_ones(inner.args[1]));
-            let inner = self.absorbable(value).filter(is_logic).or(complement).filter(|_| depth < MAX_DEPTH);
-            [inner.map_or_else(|| itself.clone(), |inner| self.leaves(inner, depth + 1)), itself]
-        };
-        let (left, right) = (choices(inst.args[0]), choices(inst.args[1]));
-        let mut leaves = Leaves::new();
-        for (left, right) in left.iter().flat_map(|left| right.iter().map(move |right| (left, right))) {
-            leaves = left.iter().chain(right.iter().filter(|leaf| !left.contains(leaf))).copied().collect();
-            if leaves.len() <= 3 && leaves.iter().filter(|&&leaf| !self.word(leaf).is_register()).count() <= 1 {
-                break;
-            }
+    /// The cuts through which a user may see `value`: the value itself, and its own cuts if it is logic nearby.
+    fn cuts_of(&self, value: Value) -> SmallVec<[Cut; MAX_CUTS + 1]> {
+        if self.is_all_ones(value) {
+            return smallvec![Cut { leaves: Leaves::new(), cost: 0.0 }];
         }
-        leaves
+        let is_complement =
+            self.producer(value).is_some_and(|inst| inst.op == ir::Op::Xor && self.is_all_ones(inst.args[1]));
+        let own = self.cuts.get(&value).filter(|_| is_complement || self.def_blocks[value] == Some(self.block));
+        let mut cuts: SmallVec<_> = smallvec![Cut { leaves: smallvec![value], cost: 0.0 }];
+        cuts.extend(own.into_iter().flatten().cloned());
+        cuts
     }
 
-    fn truth_table(&self, value: Value, leaves: &[Value]) -> u8 {
-        if let Some(index) = leaves.iter().position(|&leaf| leaf == value) {
-            return INPUTS[index];
+    /// A user's share of the instructions that exist only to compute `value`.
+    fn share_of(&self, value: Value) -> f32 {
+        let only_feeds_logic =
+            self.logic_uses[value] == self.use_counts[value] && self.def_blocks[value] == Some(self.block);
+        let cuts = self.cuts.get(&value).filter(|_| only_feeds_logic);
+        cuts.map_or(0.0, |cuts| cuts[0].cost / self.use_counts[value] as f32)
+    }
+
+    /// At most three values of which a logic instruction is a function, chosen by area flow as in mapping to lookup
+    /// tables (Mishchenko et al., "Combinational and Sequential Mapping with Priority Cuts").
+    fn leaves(&mut self, inst: &InstData) -> Leaves {
+        let (left, right) = (self.cuts_of(inst.args[0]), self.cuts_of(inst.args[1]));
+        let mut cuts: Vec<Cut> = Vec::new();
+        for (left, right) in left.iter().flat_map(|left| right.iter().map(move |right| (left, right))) {
+            let mut leaves: Leaves = left.leaves.iter().chain(&right.leaves).copied().collect();
+            leaves.sort_unstable();
+            leaves.dedup();
+            if leaves.len() <= 3 && !cuts.iter().any(|known| known.leaves == leaves) {
+                // A second literal needs a register, though perhaps one that others share.
+                let literals = leaves.iter().filter(|&&leaf| !self.word(leaf).is_register()).count();
+                let own = 1.0 + LITERAL_COST * literals.saturating_sub(1) as f32;
+                cuts.push(Cut { cost: leaves.iter().map(|&leaf| self.share_of(leaf)).sum::<f32>() + own, leaves });
+            }
+        }
+        cuts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        cuts.truncate(MAX_CUTS);
+        let best = cuts[0].leaves.clone();
+        self.cuts.insert(inst.results[0], cuts);
+        best
+    }
+
+    /// `known` starts as the leaves with their tables.
+    fn truth_table(&self, value: Value, known: &mut Vec<(Value, u8)>) -> u8 {
+        if let Some(&(_, table)) = known.iter().rfind(|&&(other, _)| other == value) {
+            return table;
         }
         let Some(inst) = self.producer(value) else { return 0xff };
-        let [a, b] = [self.truth_table(inst.args[0], leaves), self.truth_table(inst.args[1], leaves)];
-        match inst.op {
+        let [a, b] = [self.truth_table(inst.args[0], known), self.truth_table(inst.args[1], known)];
+        let table = match inst.op {
             ir::Op::And => a & b,
             ir::Op::Or => a | b,
             _ => a ^ b,
-        }
+        };
+        known.push((value, table));
+        table
     }
 
     pub(super) fn logic(&mut self, inst: &InstData) -> Words {
@@ -70,8 +101,8 @@ impl Selector<'_> {
         if let Some(byte) = self.masked_byte(inst) {
             return one(byte);
         }
-        let leaves = self.leaves(inst, 0);
-        let table = self.truth_table(inst.results[0], &leaves);
+        let leaves = self.leaves(inst);
+        let table = self.truth_table(inst.results[0], &mut leaves.iter().copied().zip(INPUTS).collect());
         let mut words = [Operand::ZERO; 2];
         for (index, word) in words.iter_mut().enumerate().take(ty.bits().div_ceil(32) as usize) {
             let inputs: SmallVec<[Operand; 3]> = leaves.iter().map(|&leaf| self.words(leaf)[index]).collect();
@@ -148,7 +179,7 @@ impl Selector<'_> {
                 return self.compare(inner, combine, self.word(other));
             }
         }
-        let table = self.truth_table(inst.results[0], &inst.args);
+        let table = self.truth_table(inst.results[0], &mut inst.args.iter().copied().zip(INPUTS).collect());
         self.predicate_function(table, [self.word(inst.args[0]), self.word(inst.args[1]), Operand::TRUE])
     }
 
@@ -213,6 +244,9 @@ impl Selector<'_> {
 
     /// Joins narrow values, lowest first, in one word.
     pub(super) fn pack_narrow(&mut self, values: &[Value]) -> Operand {
+        if let Some(word) = self.round_pair(values) {
+            return word;
+        }
         let (low, high) = values.split_at(values.len() / 2);
         let [(low_word, low_at), (high_word, high_at)] = [low, high].map(|half| match half {
             &[value] => self.bytes_of(value),

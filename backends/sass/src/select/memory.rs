@@ -241,6 +241,11 @@ impl Selector<'_> {
 
     pub(super) fn atomic(&mut self, op: AtomicOp, access: Access, inst: &InstData) {
         let ty = self.result_type(inst);
+        if (op, ty, access.space, access.ordering) == (AtomicOp::Add, Type::I32, Space::Global, Ordering::Relaxed)
+            && self.add_as_warp(access, inst)
+        {
+            return;
+        }
         let (name, is_signed) = match op {
             AtomicOp::Add => ("ADD", false),
             AtomicOp::And => ("AND", false),
@@ -294,6 +299,46 @@ impl Selector<'_> {
         self.emit_effect(machine_op, &results[2 - opcode.row().results.len()..], &sources, Effect::Fence);
         self.acquire(access);
         self.define(inst.results[0], super::operands::split(result));
+    }
+
+    /// If all lanes add to one counter, lets the first of them add their sum. Says whether it could.
+    fn add_as_warp(&mut self, access: Access, inst: &InstData) -> bool {
+        let base = ir::analysis::split_offset(self.ir, inst.args[0]).0;
+        let (amount, is_used) = (self.word(inst.args[1]), self.use_counts[inst.results[0]] > 0);
+        let is_fixed = |word: Operand| matches!(word.kind, Kind::Constant { .. } | Kind::Immediate(_));
+        if !self.words(base).into_iter().all(is_fixed) || (is_used && !is_fixed(amount)) {
+            return false;
+        }
+        let (guard, lanes) = (std::mem::replace(&mut self.guard, Operand::TRUE), self.fresh(File::General));
+        self.emit_effect(Opcode::Vote.with("ANY"), &[lanes], &[guard], Effect::Observable);
+        let lower_lanes = self.special("SR_LTMASK");
+        let before = self.and(lanes, lower_lanes);
+        let sum = if is_fixed(amount) {
+            let count = self.compute(Opcode::Popc, &[lanes]);
+            self.compute(Opcode::Imad, &[count, amount])
+        } else {
+            let (own, sum) = (self.choose_word(guard, amount, Operand::ZERO), self.fresh(File::General));
+            self.emit_effect(Opcode::Redux.with("SUM"), &[sum], &[own], Effect::Observable);
+            sum
+        };
+        let mut sources = self.access_operands(Space::Global, inst.args[0]);
+        sources.push(sum);
+        let old = self.fresh(File::General);
+        let (opcode, results) =
+            if is_used { (Opcode::Atomg, &[Operand::TRUE, old][..]) } else { (Opcode::Redg, &[][..]) };
+        self.guard = self.compare_words(IntCond::Eq, before, Operand::ZERO, "AND", guard);
+        self.emit_effect(opcode.with(scope_name(access.scope)), results, &sources, Effect::Fence);
+        self.guard = Operand::TRUE;
+        if is_used {
+            let (reversed, start) = (self.compute(Opcode::Brev, &[lanes]), self.fresh(File::General));
+            let sources =
+                [old, self.compute(Opcode::Flo.with("U32").with("SH"), &[reversed]), Operand::immediate(0x1f)];
+            self.emit_effect(Opcode::ShflBounds, &[Operand::TRUE, start], &sources, Effect::Observable);
+            let rank = self.compute(Opcode::Popc, &[before]);
+            let result = self.compute(Opcode::Imad, &[rank, amount, start]);
+            self.define(inst.results[0], one(result));
+        }
+        true
     }
 
     /// Shared memory's compare-and-swap reads its two values as one tuple. Emission splits it again.

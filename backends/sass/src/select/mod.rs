@@ -42,6 +42,10 @@ struct Selector<'a> {
     ir: &'a ir::Function,
     use_counts: SecondaryMap<Value, u32>,
     def_blocks: SecondaryMap<Value, Option<ir::Block>>,
+    /// How many of a value's uses are by `and`, `or` and `xor`.
+    logic_uses: SecondaryMap<Value, u32>,
+    /// The best ways to compute each result of bitwise logic, best first.
+    cuts: FxHashMap<Value, Vec<logic::Cut>>,
     /// The narrow values that something sign-extends.
     wants_sign: SecondaryMap<Value, bool>,
 
@@ -83,6 +87,8 @@ pub fn select(
         ir,
         use_counts: ir.use_counts(),
         def_blocks: ir.def_blocks(),
+        logic_uses: SecondaryMap::new(),
+        cuts: FxHashMap::default(),
         wants_sign: SecondaryMap::new(),
         out: mir::Function { name: ir.name.clone(), loc: ir.loc, is_kernel: ir.is_kernel, ..mir::Function::default() },
         blocks: SecondaryMap::new(),
@@ -111,6 +117,9 @@ impl<'a> Selector<'a> {
         for inst in ir.all_insts() {
             if ir[inst].op == ir::Op::Extend(Sign::Signed) {
                 self.wants_sign[ir[inst].args[0]] = true;
+            }
+            if matches!(ir[inst].op, ir::Op::And | ir::Op::Or | ir::Op::Xor) {
+                ir[inst].args.iter().for_each(|&arg| self.logic_uses[arg] += 1);
             }
             if let Some((condition, _)) = prepared.guards[inst] {
                 self.use_counts[condition] += 1;
