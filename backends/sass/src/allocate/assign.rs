@@ -6,6 +6,7 @@ use warpc_sass_isa::{File, Opcode, Unit};
 
 use super::Bundle;
 use super::ranges::{Ranges, numbered};
+use super::timeline::{Set, Timeline};
 use crate::mir::{Function, Inst, Reg};
 use crate::target::{CALLER_SAVED, STACK_POINTER};
 
@@ -16,46 +17,6 @@ const READ_DELAY: usize = 48;
 /// How often the bundles that found no place are moved to the front for another try.
 const RETRIES: usize = 3;
 const EVEN: u64 = 0x5555_5555_5555_5555;
-
-/// A set of registers. An aligned bundle never straddles two words.
-#[derive(Clone, Copy, Default)]
-struct Set([u64; 4]);
-
-impl Set {
-    fn below(count: u32) -> Set {
-        Set([0, 64, 128, 192].map(|first| u64::MAX.unbounded_shr(64 - count.saturating_sub(first).min(64))))
-    }
-
-    fn map(self, other: Set, combine: impl Fn(u64, u64) -> u64) -> Set {
-        Set([0, 1, 2, 3].map(|word| combine(self.0[word], other.0[word])))
-    }
-
-    fn union_of(sets: &[Set]) -> Set {
-        sets.iter().fold(Set::default(), |all, &set| all.map(set, |a, b| a | b))
-    }
-
-    /// Without the places that would put lane `lane` on a register in `taken`.
-    fn avoiding(self, taken: Set, lane: usize) -> Set {
-        self.map(taken, |free, taken| free & !(taken >> lane))
-    }
-
-    /// The part that is also in `preferred`, unless that is empty.
-    fn preferring(self, preferred: Set) -> Set {
-        Some(self.map(preferred, |a, b| a & b)).filter(|set| set.first().is_some()).unwrap_or(self)
-    }
-
-    fn contains(self, index: u8) -> bool {
-        self.0[usize::from(index / 64)] >> (index % 64) & 1 == 1
-    }
-
-    fn insert(&mut self, index: u8) {
-        self.0[usize::from(index / 64)] |= 1 << (index % 64);
-    }
-
-    fn first(self) -> Option<u8> {
-        (0..4).find(|&word| self.0[word] != 0).map(|word| (64 * word as u32 + self.0[word].trailing_zeros()) as u8)
-    }
-}
 
 /// What a register would like.
 #[derive(Clone, Default)]
@@ -75,8 +36,8 @@ pub struct Assigner<'a> {
     order: Vec<usize>,
     wishes: SecondaryMap<Reg, Wishes>,
     /// For each slot, the registers that hold a value, and those that may not have been read yet.
-    busy: Vec<Set>,
-    cooling: Vec<Set>,
+    busy: Timeline,
+    cooling: Timeline,
 }
 
 impl<'a> Assigner<'a> {
@@ -97,11 +58,14 @@ impl<'a> Assigner<'a> {
         order.sort_unstable();
         let order = order.into_iter().map(|rank| rank.4).collect();
         let wishes = if file == File::General { find_wishes(function) } else { SecondaryMap::new() };
-        Assigner { bundles, ranges, file, order, wishes, busy: Vec::new(), cooling: Vec::new() }
+        Assigner { bundles, ranges, file, order, wishes, busy: Timeline::new(0), cooling: Timeline::new(0) }
     }
 
     /// Uses the first of `counts` registers that suffices. Otherwise gives the bundles that found no place.
     pub fn run(mut self, counts: &[u32], places: &mut Places) -> Result<(), Vec<usize>> {
+        if self.order.is_empty() {
+            return Ok(());
+        }
         let demand = super::spill::demand(self.bundles, self.ranges, self.file).into_iter().max().unwrap_or(0);
         let mut failed = Vec::new();
         for &count in counts.iter().filter(|&&count| count as i32 >= demand) {
@@ -122,15 +86,15 @@ impl<'a> Assigner<'a> {
     }
 
     fn attempt(&mut self, count: u32, is_choosy: bool, places: &mut Places) -> Vec<usize> {
-        self.busy = vec![Set::default(); self.ranges.slots];
-        self.cooling = vec![Set::default(); if is_choosy { self.ranges.slots } else { 0 }];
+        self.busy = Timeline::new(self.ranges.slots);
+        self.cooling = Timeline::new(if self.file == File::General { self.ranges.slots } else { 0 });
         let mut usable = Set::below(count);
         let mut clobbered = usable;
         if self.file == File::General {
             usable.0[0] &= !(1 << STACK_POINTER.index);
             clobbered = Set([CALLER_SAVED, 0, 0, 0]);
         }
-        self.ranges.calls.iter().for_each(|&slot| self.busy[slot] = clobbered);
+        self.ranges.calls.iter().for_each(|&slot| self.busy.add(slot..slot + 1, clobbered));
         self.order.iter().flat_map(|&index| self.bundles[index].regs.iter()).for_each(|&reg| places[reg] = None);
         let mut failed = Vec::new();
         for position in 0..self.order.len() {
@@ -148,9 +112,9 @@ impl<'a> Assigner<'a> {
         let aligned = [u64::MAX, EVEN, 0, 0x1111_1111_1111_1111][bundle.regs.len() - 1];
         let mut free = Set([aligned; 4]);
         for (lane, &reg) in bundle.regs.iter().enumerate() {
-            free = free.avoiding(usable.map(usable, |usable, _| !usable), lane);
+            free = free.avoiding(usable.complement(), lane);
             for stretch in self.ranges.of[reg].iter() {
-                free = free.avoiding(Set::union_of(&self.busy[stretch]), lane);
+                free = free.avoiding(self.busy.during(stretch), lane);
             }
         }
         for (lane, &reg) in (0..).zip(bundle.regs.iter()) {
@@ -160,7 +124,7 @@ impl<'a> Assigner<'a> {
                 return Some(first);
             }
         }
-        if !is_choosy {
+        if !is_choosy || self.file != File::General {
             return free.first();
         }
         if let [reg] = bundle.regs[..] {
@@ -173,10 +137,10 @@ impl<'a> Assigner<'a> {
         let mut calm = free;
         for (lane, &reg) in bundle.regs.iter().enumerate() {
             for stretch in self.ranges.of[reg].iter() {
-                calm = calm.avoiding(self.cooling[stretch.start], lane);
+                calm = calm.avoiding(self.cooling.during(stretch.start..stretch.start + 1), lane);
             }
             for &slot in &self.wishes[reg].late_reads {
-                calm = calm.avoiding(Set::union_of(&self.busy[self.delay_after(slot)]), lane);
+                calm = calm.avoiding(self.busy.during(self.delay_after(slot)), lane);
             }
         }
         free.preferring(calm).first()
@@ -191,11 +155,10 @@ impl<'a> Assigner<'a> {
             let place = first + lane;
             places[reg] = Some(place);
             for stretch in self.ranges.of[reg].iter() {
-                self.busy[stretch].iter_mut().for_each(|set| set.insert(place));
+                self.busy.add(stretch, Set::single(place));
             }
             for &slot in &self.wishes[reg].late_reads {
-                let delay = self.delay_after(slot);
-                self.cooling.get_mut(delay).unwrap_or_default().iter_mut().for_each(|set| set.insert(place));
+                self.cooling.add(self.delay_after(slot), Set::single(place));
             }
         }
     }

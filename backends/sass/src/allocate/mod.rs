@@ -15,6 +15,7 @@ mod coalesce;
 mod lower;
 mod ranges;
 mod spill;
+mod timeline;
 
 use warpc_ir::Loc;
 use warpc_sass_isa::{File, Register};

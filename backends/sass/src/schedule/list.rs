@@ -126,7 +126,8 @@ impl Scheduler<'_> {
         };
         let mut best = (rank(&self.slots[self.first]), self.first);
         let mut highest = self.live;
-        for (index, slot) in self.slots.iter().enumerate().skip(self.first).take(WINDOW) {
+        let window = self.first..self.slots.len().min(self.first + WINDOW);
+        for (index, slot) in window.clone().zip(&self.slots[window]) {
             if slot.waiting == Slot::DONE {
                 continue;
             }
