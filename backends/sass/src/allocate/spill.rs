@@ -51,7 +51,7 @@ pub fn choose(
     failed: &[usize],
 ) -> Vec<usize> {
     let is_spillable = |bundle: &Bundle| bundle.file == file && bundle.fixed.is_none() && !bundle.is_temporary;
-    let stretches = |bundle: &Bundle| bundle.regs.to_vec().into_iter().flat_map(|reg| ranges.of[reg].iter());
+    let stretches = |&Bundle { regs, .. }: &Bundle| (0..regs.len()).flat_map(move |lane| ranges.of[regs[lane]].iter());
     let mut demand = demand(bundles, ranges, file);
     let mut limit = count as i32 - if file == File::General { RELOAD_ROOM } else { 1 };
     if !failed.is_empty() {
