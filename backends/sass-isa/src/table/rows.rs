@@ -132,10 +132,19 @@ fn matrix_b_words(instruction: &Instruction) -> u8 {
 }
 
 fn coordinate_words(instruction: &Instruction) -> u8 {
-    match instruction.operands.last().map(|operand| operand.value) {
+    let mut operands = instruction.op.row().fields().zip(&instruction.operands);
+    match operands.find(|(field, _)| field.style == DIMENSIONS.style).map(|(_, operand)| operand.value) {
         Some(Value::Immediate(0)) => 1,
         Some(Value::Immediate(1 | 4)) => 2,
         _ => 3,
+    }
+}
+
+/// A fetch of some channels puts the first two in one pair of registers, and any others in a second.
+fn channel_words<const SKIPPED: u32>(instruction: &Instruction) -> u8 {
+    match instruction.operands.last().map(|operand| operand.value) {
+        Some(Value::Immediate(channels)) => channels.count_ones().saturating_sub(SKIPPED).clamp(1, 2) as u8,
+        _ => 2,
     }
 }
 
@@ -393,6 +402,9 @@ rows! {
     F2fpToBytes "F2FP" Alu ANY_B (0x03e | bit(78) | bit(87) | bit(90))
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "E5M2" 0 "E4M3" 1), always!("F32.PACK_AB_MERGE_C")]
         [D] [A, B.style(Style::Float), C];
+    F2fpHalvesToBytes "F2FP" Alu ANY_B (0x03e | 255 << 24 | bit(73) | bit(87) | bit(90))
+        [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "E5M2" 0 "E4M3" 1), always!("F16.UNPACK_B_MERGE_C")]
+        [D] [B, C];
     F2fpFromBytes "F2FP" Alu ANY_B (0x03e | NO_C | 255 << 24 | bit(74) | bit(89))
         [flag!("RELU" 75), group!([73] "F16.E5M2" 0 "F16.E4M3" 1), always!("UNPACK_B")] [D] [B];
 
@@ -456,6 +468,12 @@ rows! {
     Tld "TLD" Memory FIXED (0xf66 | 255 << 32 | 15 << 72 | unused(81) | bit(84) | UR) [always!("LZ" 87)]
         [general(64).pair(), D.pair()]
         [general(24).sized(coordinate_words), uniform(40).pair(), number(46, 8), DIMENSIONS];
+    TexChannels "TEX" Memory FIXED (0xf60 | unused(81) | bit(84) | UR) [group!([87, 88, 89] "LL" 3 "LZ" 1)]
+        [general(64).sized(channel_words::<2>), D.sized(channel_words::<0>)]
+        [general(24).sized(coordinate_words), general(32), uniform(40).pair(), number(46, 8), DIMENSIONS, number(72, 4)];
+    TldChannels "TLD" Memory FIXED (0xf66 | 255 << 32 | unused(81) | bit(84) | UR) [always!("LZ" 87)]
+        [general(64).sized(channel_words::<2>), D.sized(channel_words::<0>)]
+        [general(24).sized(coordinate_words), uniform(40).pair(), number(46, 8), DIMENSIONS, number(72, 4)];
 
     // Atomics.
     Atomg "ATOMG" Memory FIXED (0x9a8 | bit(70) | bit(71) | UR) [E, ATOMIC, EVICT, ATOMIC_SIZE, COHERENCE]
@@ -532,5 +550,6 @@ rows! {
     Warpsync "WARPSYNC" Branch FIXED (0x348 | unused(87)) [flag!("EXCLUSIVE" 85)] [] [general(24)];
     WarpsyncAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("ALL")] [] [];
     WarpsyncCollective "WARPSYNC" Branch FIXED (0x348 | unused(87)) [always!("COLLECTIVE" 86)] [] [general(24), TARGET];
+    WarpsyncCollectiveAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("COLLECTIVE.ALL" 86)] [] [TARGET];
     Endcollective "ENDCOLLECTIVE" Branch FIXED (0x91b | unused(87)) [] [] [];
 }

@@ -143,7 +143,13 @@ fn divide_any_singles(builder: &mut Builder, mode: FloatMode, a: Value, b: Value
     let quotient = quotient(builder, a, b, inverse);
     let is_ordinary = magnitude_is(builder, FloatCond::Gt, quotient, 0.0);
     let special = builder.fmul(a, rough);
-    let result = builder.select(is_ordinary, quotient, special);
+    let mut result = builder.select(is_ordinary, quotient, special);
+    if mode.ftz {
+        // As in ptxas's code, a quotient just short of the least normal number is flushed rather than rounded up to it.
+        let (is_tiny, zero) =
+            (magnitude_is(builder, FloatCond::Lt, result, f32::MIN_POSITIVE.into()), scale(builder, result, 0.0));
+        result = builder.select(is_tiny, zero, result);
+    }
     builder.op(Op::FConvert(mode), F32, &[result])
 }
 

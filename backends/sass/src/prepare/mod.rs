@@ -46,7 +46,7 @@ pub fn prepare(module: &Module, function: &Function, optimize: bool) -> Prepared
     let is_cold = shape::cold_blocks(&function, &cfg, &dominators);
     let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &Divergence::new(&function), &is_cold);
     let order = shape::order(&cfg, &loops, &is_cold);
-    shape::sink_into_cold_blocks(&mut function, &order, &is_cold, &guards);
+    shape::sink_into_colder_blocks(&mut function, &order, &is_cold, &loops, &guards);
     Prepared {
         order,
         is_cold,

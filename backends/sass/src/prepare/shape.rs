@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loops};
-use warpc_ir::{Block, Edge, Function, Terminator, Type, Value, Values};
+use warpc_ir::{Block, Edge, Function, Op, Terminator, Type, Value, Values};
 
 use super::Guards;
 use crate::legalize::long_path;
@@ -80,16 +80,14 @@ pub fn order(cfg: &Cfg, loops: &Loops, is_cold: &SecondaryMap<Block, bool>) -> V
     order
 }
 
-/// Moves into a cold block whatever only that block needs.
-pub fn sink_into_cold_blocks(
+/// Moves into a cold block whatever only that block needs, and out of a loop the comparisons that only later code needs.
+pub fn sink_into_colder_blocks(
     function: &mut Function,
     order: &[Block],
     is_cold: &SecondaryMap<Block, bool>,
+    loops: &Loops,
     guards: &Guards,
 ) {
-    if !order.last().is_some_and(|&block| is_cold[block]) {
-        return;
-    }
     // For each value, the one block that uses it, or the entry if there are several. Users come first in this walk.
     let mut users = SecondaryMap::<Value, Option<Block>>::new();
     let entry = function.entry();
@@ -104,7 +102,9 @@ pub fn sink_into_cold_blocks(
         for inst in std::mem::take(&mut function[block].insts).into_iter().rev() {
             let home = match function[inst].results[..] {
                 [result] if function[inst].op.is_speculatable() && !is_cold[block] => {
-                    users[result].filter(|&user| is_cold[user])
+                    let is_test = matches!(function[inst].op, Op::ICmp(_));
+                    let is_outside = |user| user != entry && loops.depth(user) < loops.depth(block);
+                    users[result].filter(|&user| is_cold[user] || (is_test && is_outside(user)))
                 }
                 _ => None,
             };

@@ -87,7 +87,11 @@ fn float_division_and_square_root_round_correctly() {
             let mode = FloatMode { ftz, ..FloatMode::rounded(rounding) };
             let agree =
                 |_: &[u64], got, wanted| got == wanted || (as_float(ty, got).is_nan() && as_float(ty, wanted).is_nan());
-            compare(Op::FDiv(mode), ty, 2, ty, agree);
+            compare(Op::FDiv(mode), ty, 2, ty, |args, got, wanted| {
+                let is_tiny = (as_float(ty, args[0]) / as_float(ty, args[1])).abs() < f32::MIN_POSITIVE.into();
+                let is_flushed = ftz && is_tiny && as_float(ty, wanted).abs() == f32::MIN_POSITIVE.into();
+                agree(args, got, if is_flushed { wanted & ty.sign_bit() } else { wanted })
+            });
             compare(Op::FSqrt(mode), ty, 1, ty, agree);
         }
     }

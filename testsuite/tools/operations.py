@@ -1,0 +1,224 @@
+#!/usr/bin/env python3
+"""Run single PTX operations on the GPU over edge values, compiled by warpc and by ptxas, and compare the bits.
+
+Each operation is tried with its operands in registers, in kernel parameters and as literals. Needs a GPU, ptxas, NumPy
+and cuda-bindings; with --compile-only, none of them.
+"""
+
+import argparse
+import itertools
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+THREADS = 4096
+SLOT = 8  # bytes for each operand; a thread has four slots, the first for its result
+FLOATS = ("f16", "bf16", "f32", "f64")
+INTEGERS = tuple(f"{sign}{bits}" for sign in "su" for bits in (8, 16, 32, 64))
+ROUNDINGS = ("rn", "rz", "rm", "rp")
+# The second operand of each kernel that does not load it.
+FIXED = {"f32": 0xC0490FDB, "f64": 0x400921FB54442D18, "f16": 0x4248, "bf16": 0x4049}
+FIXED_INTEGER = 0xFFFFFFF700000013
+
+Operation = tuple[str, tuple[str, ...]]  # the mnemonic, and the types of the result and the operands
+
+
+def width(kind: str) -> int:
+    return 32 if kind.endswith("x2") or kind == "pred" else max(16, int(kind.lstrip("bfsu")))
+
+
+def integer_operations() -> Iterator[Operation]:
+    for kind in (kind for kind in INTEGERS if not kind.endswith("8")):
+        bits = f"b{width(kind)}"
+        for name in ("add", "sub", "mul.lo", "mul.hi", "min", "max"):
+            yield f"{name}.{kind}", (kind,) * 3
+        yield f"mad.lo.{kind}", (kind,) * 4
+        yield f"shr.{kind}", (kind, kind, "u32")
+        yield from ((f"setp.{order}.{kind}", ("pred", kind, kind)) for order in ("eq", "lt", "ge"))
+        if kind[0] == "s":
+            yield from ((f"{name}.{kind}", (kind, kind)) for name in ("abs", "neg"))
+            yield from ((f"{name}.{bits}", (kind,) * 3) for name in ("and", "or", "xor"))
+            yield f"shl.{bits}", (kind, kind, "u32")
+        if width(kind) > 16:
+            yield f"bfind.{kind}", ("u32", kind)
+            yield from ((f"{name}.{bits}", ("u32", kind)) for name in ("popc", "clz") if kind[0] == "u")
+    for name in ("prmt.b32", "shf.l.wrap.b32", "shf.r.clamp.b32", "dp4a.u32.s32", "dp4a.s32.u32", "sad.s32"):
+        yield name, ("u32",) * 4
+    yield "mad.wide.s32", ("s64", "s32", "s32", "s64")
+    yield "mad.wide.u32", ("u64", "u32", "u32", "u64")
+
+
+def float_operations() -> Iterator[Operation]:
+    for kind, flush in (("f32", ""), ("f32", ".ftz"), ("f64", "")):
+        for rounding, (name, count) in itertools.product(ROUNDINGS, {"add": 3, "mul": 3, "fma": 4, "div": 3}.items()):
+            yield f"{name}.{rounding}{flush}.{kind}", (kind,) * count
+        for rounding in ROUNDINGS:
+            yield from ((f"{name}.{rounding}{flush}.{kind}", (kind, kind)) for name in ("sqrt", "rcp"))
+            yield f"cvt.{rounding}i{flush}.{kind}.{kind}", (kind, kind)
+    for kind in (*FLOATS, "f16x2", "bf16x2"):
+        yield from ((f"{name}.{kind}", (kind,) * 3) for name in ("min", "max", "sub.rn", "mul.rn"))
+        yield from ((f"{name}.{kind}", (kind, kind)) for name in ("neg", "abs"))
+        yield f"fma.rn.{kind}", (kind,) * 4
+    for kind in FLOATS:
+        yield from ((f"setp.{order}.{kind}", ("pred", kind, kind)) for order in ("lt", "neu", "ge", "nan"))
+    for name in ("ex2", "lg2", "sin", "cos", "tanh", "rsqrt", "sqrt", "rcp"):
+        yield f"{name}.approx.f32", ("f32", "f32")
+    for name in ("div.approx.f32", "div.full.f32", "div.full.ftz.f32", "max.NaN.f32", "add.rn.sat.f32"):
+        yield name, ("f32",) * 3
+
+
+def conversions() -> Iterator[Operation]:
+    for real, integer, rounding in itertools.product(FLOATS, INTEGERS, ("rn", "rz", "rp")):
+        if real != "bf16" or not integer.endswith("8"):
+            yield f"cvt.{rounding}i.{integer}.{real}", (integer, real)
+            yield f"cvt.{rounding}.{real}.{integer}", (real, integer)
+    for (narrow, wide), rounding in itertools.product(itertools.combinations(FLOATS, 2), ROUNDINGS):
+        yield f"cvt.{rounding}.{narrow}.{wide}", (narrow, wide)
+    for narrow, wide in itertools.product(FLOATS[:3], FLOATS[2:]):
+        yield f"cvt.{wide}.{narrow}", (wide, narrow)
+    yield from ((f"cvt.sat.{kind}.{kind}", (kind, kind)) for kind in ("f16", "f32", "f64"))
+    yield from ((f"cvt.{to}.{kind}", (to, kind)) for to, kind in itertools.permutations(INTEGERS, 2))
+    yield from ((f"cvt.rn.{kind}.f32", (kind, "f32", "f32")) for kind in ("f16x2", "bf16x2"))
+
+
+def fixed_bits(kind: str) -> int:
+    return FIXED.get(kind, FIXED_INTEGER) & ((1 << width(kind)) - 1)
+
+
+def source(operation: Operation) -> str:
+    """A module with one kernel for each way of supplying the second operand."""
+    mnemonic, kinds = operation
+    text = ".version 8.0\n.target sm_90\n.address_size 64\n"
+    for way in ways(operation):
+        lines = [".reg .b64 at; .reg .b32 id, block; .reg .pred holds;", "ld.param.u64 at, [data];"]
+        lines += ["mov.u32 id, %tid.x; mov.u32 block, %ctaid.x; mad.lo.u32 id, block, 256, id;"]
+        lines += [f"cvta.to.global.u64 at, at; mad.wide.u32 at, id, {4 * SLOT}, at;"]
+        for index, kind in enumerate(kinds):
+            bits = f"b{width(kind)}"
+            lines.append(f".reg .{bits} v{index};")
+            if index == 2 and way == "parameter":
+                lines.append(f"ld.param.{bits} v2, [fixed];")
+            elif index == 2 and way == "literal":
+                lines.append(f"mov.{bits} v2, {fixed_bits(kind):#x};")
+            elif index > 0:
+                lines.append(f"ld.global.{bits} v{index}, [at+{SLOT * index}];")
+        operands = ", ".join(f"v{index}" for index in range(1, len(kinds)))
+        if kinds[0] == "pred":
+            lines.append(f"{mnemonic} holds, {operands}; selp.b32 v0, 5, 7, holds;")
+        else:
+            lines.append(f"{mnemonic} v0, {operands};")
+        lines.append(f"st.global.b{width(kinds[0])} [at], v0; ret;")
+        header = f".visible .entry {way}(.param .u64 data, .param .b{width(kinds[min(2, len(kinds) - 1)])} fixed)"
+        text += header + "\n{\n" + "\n".join(lines) + "\n}\n"
+    return text
+
+
+def ways(operation: Operation) -> tuple[str, ...]:
+    return ("loaded", "parameter", "literal") if len(operation[1]) > 2 else ("loaded",)
+
+
+def edge_values(kind: str) -> list[int]:
+    if kind.endswith("x2"):
+        halves = edge_values(kind[:-2])
+        return [low | high << 16 for low, high in zip(halves, reversed(halves), strict=True)]
+    bits = width(kind)
+    if kind in FLOATS:
+        fraction = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}[kind]
+        top = (1 << (bits - 1 - fraction)) - 1
+        exponents = [0, 1, top // 2 - 1, top // 2, top // 2 + 7, min(top // 2 + 31, top - 2), top - 1, top]
+        values = [exponent << fraction | low for exponent in exponents for low in (0, 1, (1 << fraction) - 1)]
+    else:
+        values = [0, 1, 2, 7, 31, 32, 33, 64, 127, 128, 255, 256, 2**15 - 1, 2**31 - 1, 2**32 - 1, 2**63 - 1, 2**24 + 1]
+    return [(value ^ sign) & ((1 << bits) - 1) for value in values for sign in (0, 1 << (bits - 1))]
+
+
+def is_nan(kind: str, bits: int) -> bool:
+    infinity = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F800000, "f64": 0x7FF << 52}.get(kind)
+    return infinity is not None and bits & ((1 << (width(kind) - 1)) - 1) > infinity
+
+
+def agree(kind: str, ours: int, theirs: int) -> bool:
+    """The bits of a NaN are not specified."""
+    if kind.endswith("x2"):
+        return all(agree(kind[:-2], ours >> shift & 0xFFFF, theirs >> shift & 0xFFFF) for shift in (0, 16))
+    return ours == theirs or (is_nan(kind, ours) and is_nan(kind, theirs))
+
+
+def compare(operation: Operation, cubins: list[Path], buffer: Any) -> str:
+    """Says how the two cubins differ; empty if they do not."""
+    import numpy as np
+    from cuda.bindings import driver as cu
+    from race import call
+
+    kinds = operation[1]
+    rng = np.random.default_rng(1)
+    data = rng.integers(0, 2**64, (THREADS, 4), np.uint64)
+    for index, kind in enumerate(kinds[1:], 1):
+        data[: THREADS * 3 // 4, index] = rng.choice(np.array(edge_values(kind), np.uint64), THREADS * 3 // 4)
+    data[:, 0] = 0
+    arguments = [np.array([int(buffer)], np.uint64), np.frombuffer(struct.pack("<Q", fixed_bits(kinds[-1])), np.uint8)]
+    pointers = np.array([argument.ctypes.data for argument in arguments], np.uint64)
+    modules = [call(cu.cuModuleLoadData, cubin.read_bytes()) for cubin in cubins]
+    for way in ways(operation):
+        results = []
+        for module in modules:
+            call(cu.cuMemcpyHtoD, buffer, data, data.nbytes)
+            kernel = call(cu.cuModuleGetFunction, module, way.encode())
+            call(cu.cuLaunchKernel, kernel, THREADS // 256, 1, 1, 256, 1, 1, 0, 0, pointers.ctypes.data, 0)
+            result = np.empty_like(data)
+            call(cu.cuMemcpyDtoH, result, buffer, data.nbytes)
+            results.append(result[:, 0])
+        ours, theirs = results
+        wrong = [row for row in np.flatnonzero(ours != theirs) if not agree(kinds[0], int(ours[row]), int(theirs[row]))]
+        if wrong:
+            operands = " ".join(f"{int(bits):x}" for bits in data[wrong[0], 1 : len(kinds)])
+            return f"{len(wrong)} differ ({way}); {operands} gives {ours[wrong[0]]:x}, not {theirs[wrong[0]]:x}"
+    return ""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--warpc", default="warpc", metavar="PATH")
+    parser.add_argument("--compile-only", action="store_true", help="only see that warpc compiles every operation")
+    options = parser.parse_args()
+    operations = [*integer_operations(), *float_operations(), *conversions()]
+    compilers = [[options.warpc, "-cubin", "--verify-each"]] + ([] if options.compile_only else [["ptxas"]])
+
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+
+        def build(number: int) -> tuple[list[Path], str]:
+            ptx = Path(scratch, f"{number}.ptx")
+            ptx.write_text(source(operations[number]))
+            cubins = [ptx.with_suffix(f".{index}.cubin") for index in range(len(compilers))]
+            for compiler, cubin in zip(compilers, cubins, strict=True):
+                run = subprocess.run([*compiler, ptx, "-arch=sm_90", "-o", cubin], capture_output=True, text=True)
+                if run.returncode != 0:
+                    return [], run.stderr.partition("\n")[0]
+            return cubins, ""
+
+        buffer = None
+        if not options.compile_only:
+            from cuda.bindings import driver as cu
+            from race import call
+
+            call(cu.cuInit, 0)
+            call(cu.cuCtxSetCurrent, call(cu.cuDevicePrimaryCtxRetain, call(cu.cuDeviceGet, 0)))
+            buffer = call(cu.cuMemAlloc, THREADS * 4 * SLOT)
+        failures = 0
+        for operation, (cubins, problem) in zip(operations, pool.map(build, range(len(operations))), strict=True):
+            if not problem and not options.compile_only:
+                problem = compare(operation, cubins, buffer)
+            if problem:
+                failures += 1
+                print(f"{operation[0]}: {problem}", flush=True)
+    print(f"{len(operations) - failures} of {len(operations)} operations pass")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
