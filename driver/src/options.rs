@@ -96,6 +96,8 @@ pub struct Options {
     pub relocatable: bool,
     /// `--Werror`
     pub warnings_are_errors: bool,
+    /// `--Werror spills`
+    pub spills_are_errors: bool,
     /// Kernel templates to instantiate, each as an explicit instantiation would name it: `void scale<float>(float *)`.
     pub instantiations: Vec<String>,
     /// `--tuning`
@@ -136,6 +138,7 @@ impl Default for Options {
             line_info: false,
             relocatable: false,
             warnings_are_errors: false,
+            spills_are_errors: false,
             instantiations: Vec::new(),
             tuning: None,
             debug: DebugOptions::default(),

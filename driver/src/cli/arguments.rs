@@ -174,6 +174,9 @@ pub struct Common {
     /// Treat warnings as errors
     #[arg(long = "Werror", help_heading = "Reports")]
     warnings_are_errors: bool,
+    /// Refuse machine code that spills registers (also spelled --Werror spills)
+    #[arg(long = "Werror-spills", help_heading = "Reports")]
+    spills_are_errors: bool,
     /// Show no warnings
     #[arg(short = 'w', long, help_heading = "Reports")]
     pub disable_warnings: bool,
@@ -286,6 +289,7 @@ impl Common {
             line_info: self.lineinfo || self.device_debug,
             relocatable: self.rdc.unwrap_or(false),
             warnings_are_errors: self.warnings_are_errors,
+            spills_are_errors: self.spills_are_errors,
             debug: DebugOptions {
                 print_after: self.print_after.clone(),
                 opt_bisect: self.opt_bisect,
@@ -331,6 +335,12 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
         }
         let bare = option.strip_prefix('-').unwrap_or(option);
         let (name, value) = bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
+        if name == "Werror"
+            && (value == Some("spills") || words.next_if(|next| value.is_none() && next == "spills").is_some())
+        {
+            spelled.push("--Werror-spills".into());
+            continue;
+        }
         if name == "Werror" {
             words.next_if(|next| value.is_none() && WERROR_KINDS.iter().any(|kind| next == kind));
             spelled.push("--Werror".into());

@@ -45,6 +45,9 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
     warpc_sass::legalize(&mut module);
     super::optimize::clean_up(session, &mut module)?;
     let output = warpc_sass::compile(&module, &options)?;
+    if session.options.spills_are_errors {
+        session.report(output.usage.iter().filter_map(|usage| refuse_spills(&module, usage)).collect())?;
+    }
     let bytes = match form {
         Form::Cubin => output.cubin.write().map_err(Diagnostic::error)?,
         Form::Mir => output.mir.into_bytes(),
@@ -52,6 +55,14 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
     };
     let resource_usage = output.usage.iter().map(|usage| describe(&module, usage)).collect();
     Ok(Compiled { bytes, cubin: output.cubin, resource_usage })
+}
+
+fn refuse_spills(module: &Module, usage: &Usage) -> Option<Diagnostic> {
+    let Usage { kernel, register_limit, spills, .. } = usage;
+    let message =
+        format!("`{kernel}` does not fit in {register_limit} registers, and spills {} value(s)", spills.len());
+    let first = spills.iter().min_by_key(|spill| spill.loc.is_none())?;
+    Some(module.error_at(first.loc, message).with_note("`-v` without `--Werror spills` lists them"))
 }
 
 /// How many spilled values the report lists for one kernel.

@@ -7,22 +7,49 @@ use libtest_mimic::Trial;
 use warpc_sass_isa::cubin::Cubin;
 use warpc_sass_isa::{decode, text};
 
-use crate::support::{Outcome, files, for_each_file, needing, stdout_of, warpc};
+use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, warpc};
 
 fn programs(folders: &[&str]) -> Vec<PathBuf> {
     folders.iter().flat_map(|folder| files(folder, "cu")).collect()
 }
 
 pub fn trials() -> Vec<Trial> {
-    let kernels = || programs(&["bench/plain"]);
-    let all = || [kernels(), programs(&["conformance/c", "conformance/simt", "conformance/runtime"])].concat();
+    let kernels = || programs(&["bench/plain", "bench/full"]);
+    let all = || {
+        [kernels(), programs(&["conformance/c", "conformance/simt", "conformance/math", "conformance/tensor"])].concat()
+    };
     let groups = [
         for_each_file("machine::checked", all(), passes_the_checkers),
         for_each_file("machine::text", kernels(), survives_the_assembler),
         needing("nvdisasm", for_each_file("machine::nvidia_tools::nvdisasm", all(), reads_as_we_meant_it)),
         needing("ptxas", for_each_file("machine::nvidia_tools::ptxas", kernels(), survives_from_ptxas)),
     ];
-    groups.into_iter().flatten().collect()
+    let single = [Trial::test("machine::spills_can_be_errors", spills_can_be_errors)];
+    let lines = needing("nvdisasm", vec![Trial::test("machine::nvidia_tools::line_table", has_a_line_table)]);
+    groups.into_iter().flatten().chain(single).chain(lines).collect()
+}
+
+fn spills_can_be_errors() -> Outcome {
+    let (folder, source) = (tempfile::tempdir()?, in_suite("bench/plain/sgemm_blocked.cu"));
+    let cubin = folder.path().join("out.cubin");
+    compile(&source, &cubin, &["-cubin", "--Werror", "spills"])?;
+    let source = in_suite("conformance/c/spills_and_swap_cycles.cu");
+    let refusal =
+        compile(&source, &cubin, &["-cubin", "--Werror", "spills", "-maxrregcount=24"]).err().ok_or("no error")?;
+    assert!(refusal.message().is_some_and(|text| text.contains("does not fit in 24 registers")), "{refusal:?}");
+    Ok(())
+}
+
+fn has_a_line_table() -> Outcome {
+    let (folder, source) = (tempfile::tempdir()?, in_suite("bench/plain/vector_add.cu"));
+    let cubin = folder.path().join("out.cubin");
+    compile(&source, &cubin, &["-cubin", "-lineinfo"])?;
+    let line = 1 + std::fs::read_to_string(&source)?.lines().position(|line| line.contains("] + ")).ok_or("no sum")?;
+    let printed = stdout_of(Command::new("nvdisasm").args(["-c", "-g"]).arg(&cubin))?;
+    let (before, _) = printed.split_once("FADD").ok_or("no addition")?;
+    let note = before.lines().rfind(|text| text.contains("//## File")).ok_or("no line")?;
+    assert!(note.ends_with(&format!("vector_add.cu\", line {line}")), "{note}");
+    Ok(())
 }
 
 fn compile(source: &Path, output: &Path, options: &[&str]) -> Outcome {
