@@ -116,7 +116,7 @@ fn reads_as_we_meant_it(source: &Path) -> Outcome {
         let find = |name: &str| labels.iter().find(|(label, _)| *label == name).map(|&(_, offset)| offset);
         // nvdisasm does not print the bits of a NaN.
         for ((address, word), line) in
-            kernel.words().zip(lines).filter(|(_, line)| !line.contains("NAN ") || line.contains("SETP"))
+            kernel.words().zip(lines).filter(|(_, line)| !line.contains("QNAN") && !line.contains("SNAN"))
         {
             let ours = decode(word, address).ok_or("we cannot decode our own code")?;
             let theirs = text::parse_instruction(&format!("{line} {};", ours.control), address, &find);
