@@ -7,7 +7,6 @@ and cuda-bindings; with --compile-only, none of them.
 
 import argparse
 import itertools
-import struct
 import subprocess
 import sys
 import tempfile
@@ -161,7 +160,7 @@ def compare(operation: Operation, cubins: list[Path], buffer: Any) -> str:
     for index, kind in enumerate(kinds[1:], 1):
         data[: THREADS * 3 // 4, index] = rng.choice(np.array(edge_values(kind), np.uint64), THREADS * 3 // 4)
     data[:, 0] = 0
-    arguments = [np.array([int(buffer)], np.uint64), np.frombuffer(struct.pack("<Q", fixed_bits(kinds[-1])), np.uint8)]
+    arguments = [np.array([int(buffer)], np.uint64), np.array([fixed_bits(kinds[-1])], np.uint64)]
     pointers = np.array([argument.ctypes.data for argument in arguments], np.uint64)
     modules = [call(cu.cuModuleLoadData, cubin.read_bytes()) for cubin in cubins]
     for way in ways(operation):
@@ -196,7 +195,7 @@ def main() -> int:
             ptx.write_text(source(operations[number]))
             cubins = [ptx.with_suffix(f".{index}.cubin") for index in range(len(compilers))]
             for compiler, cubin in zip(compilers, cubins, strict=True):
-                run = subprocess.run([*compiler, ptx, "-arch=sm_90", "-o", cubin], capture_output=True, text=True)
+                run = subprocess.run([*compiler, ptx, "-arch=sm_90", "-o", cubin], check=False, capture_output=True, text=True)
                 if run.returncode != 0:
                     return [], run.stderr.partition("\n")[0]
             return cubins, ""
