@@ -37,11 +37,7 @@ pub fn describe(session: &mut Session, lowered: Module) -> Staged<(Vec<Line>, Ve
     if !machine::supports(arch.number()) {
         return Ok((vec![Line::new(format!("warpc makes no machine code for {arch}"), Loc::NONE)], Vec::new()));
     }
-    let mut module = session.optimize(lowered, crate::compile::optimize::Goal::Machine)?;
-    warpc_ptx::expand_for_target(&mut module, arch.number() as u16);
-    warpc_sass::legalize(&mut module);
-    crate::compile::optimize::clean_up(session, &mut module)?;
-    let cubin = warpc_sass::compile(&module, &warpc_sass::Options::default())?.cubin;
+    let cubin = session.write_machine_code(lowered, machine::Form::Cubin)?.cubin;
     let mut lines = Vec::new();
     let kernels = cubin.kernels.iter().map(|kernel| describe_kernel(kernel, &mut lines)).collect();
     Ok((lines, kernels))
