@@ -107,7 +107,10 @@ impl<'a> Sema<'a> {
             if !deduced.can_learn_from(pattern) {
                 continue;
             }
-            let is_named = |parameter: &&Parameter<'a>| matches!(argument, [only] if parameter.name == Some(only.text) && !is_local(only));
+            let is_named = |parameter: &&Parameter<'a>| match argument {
+                [only] => parameter.name == Some(only.text) && !is_local(only),
+                _ => false,
+            };
             let Some(parameter) = launcher.parameters.iter().find(is_named) else { return Ok(None) };
             let ty = self.resolve(parameter.ty)?;
             let value = self.hypothetical(self.reference_to(ty, ReferenceKind::Lvalue), self.nothing(pos));

@@ -5,7 +5,9 @@
 
 namespace lib {
 namespace detail {
-template <int N, int Current = N, int Count = 0> struct Log2 { enum { VALUE = Log2<N, (Current >> 1), Count + 1>::VALUE }; };
+template <int N, int Current = N, int Count = 0> struct Log2 {
+  enum { VALUE = Log2<N, (Current >> 1), Count + 1>::VALUE };
+};
 template <int N, int Count> struct Log2<N, 0, Count> { enum { VALUE = (1 << (Count - 1) < N) ? Count : Count - 1 }; };
 template <bool If, class Then, class Else> struct Select { typedef Then Type; };
 template <class Then, class Else> struct Select<false, Then, Else> { typedef Else Type; };
@@ -46,7 +48,9 @@ TEST(vectors) {
   EXPECT(scaled.sum(detail::Int2Type<0>()) == 7 && static_cast<Vec<short, 4>>(scaled)[2] == 3);
 }
 
-template <class E> struct Expression { D float operator[](int i) const { return static_cast<const E &>(*this).at(i); } };
+template <class E> struct Expression {
+  D float operator[](int i) const { return static_cast<const E &>(*this).at(i); }
+};
 struct Leaf : Expression<Leaf> { float v; D Leaf(float v) : v(v) {} D float at(int i) const { return v * i; } };
 template <class L, class R> struct Sum : Expression<Sum<L, R>> {
   const L &left;
@@ -103,9 +107,22 @@ TEST(members_defined_outside) {
   EXPECT(total == 3 && stack.top() == 2 && stack.count == 2 && stack.map([](int x) { return x * 1.5; }) == 1.5);
 }
 
-union Bits { float f; uint32_t u; struct { uint32_t mantissa : 23, exponent : 8, sign : 1; } parts; D Bits(float f) : f(f) {} };
-struct Tagged { enum Kind : uint8_t { Int, Real } kind; union { int i; float r; }; D Tagged(float r) : kind(Real), r(r) {} };
-struct Config { static constexpr int sizes[] = {1, 2, 4}; static constexpr struct { int a; } inner{5}; typedef void Callback(int &); };
+union Bits {
+  float f;
+  uint32_t u;
+  struct { uint32_t mantissa : 23, exponent : 8, sign : 1; } parts;
+  D Bits(float f) : f(f) {}
+};
+struct Tagged {
+  enum Kind : uint8_t { Int, Real } kind;
+  union { int i; float r; };
+  D Tagged(float r) : kind(Real), r(r) {}
+};
+struct Config {
+  static constexpr int sizes[] = {1, 2, 4};
+  static constexpr struct { int a; } inner{5};
+  typedef void Callback(int &);
+};
 D void bump(int &x) { x++; }
 D int calls() { static int count; return ++count; }
 template <class T, size_t N> D constexpr size_t count_of(const T (&)[N]) { return N; }
