@@ -116,6 +116,8 @@ pub(crate) struct DebugOptions {
     pub verify_each: bool,
     /// `--safe-schedule`: the longest stalls, with every scoreboard drained.
     pub safe_schedule: bool,
+    /// `--through-ptx`: compile CUDA to PTX, and go on from that PTX read back.
+    pub through_ptx: bool,
 }
 
 impl Default for Options {

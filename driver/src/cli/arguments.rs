@@ -16,6 +16,8 @@ Other commands, each with its own --help:
   warpc tune FILE.cu             Time a launch under several settings, and save the fastest
   warpc completions SHELL        Print a script that completes these options
   warpc opt FILE.ir --passes=..  Run chosen passes
+  warpc explain FILE.cu          Write a web page that shows every stage
+  warpc reduce FILE -o OUT -- .. Shrink a file that shows a fault
   warpc asm FILE.sass            Assemble a cubin
   warpc disasm FILE.cubin        Print a cubin as text
 
@@ -195,6 +197,9 @@ pub struct Common {
     /// Machine code with the longest stalls, to tell a timing bug from a logic bug
     #[arg(long, help_heading = "Reports")]
     safe_schedule: bool,
+    /// Compile to PTX and go on from that PTX read back, to test the writer against the reader
+    #[arg(long, help_heading = "Reports")]
+    through_ptx: bool,
 
     /// The host C++ compiler, or its folder [default: $NVCC_CCBIN, or c++]
     #[arg(long, alias = "compiler-bindir", value_name = "PATH", help_heading = "Host code")]
@@ -295,6 +300,7 @@ impl Common {
                 opt_bisect: self.opt_bisect,
                 verify_each: self.verify_each,
                 safe_schedule: self.safe_schedule,
+                through_ptx: self.through_ptx,
             },
             ..options
         })

@@ -97,6 +97,12 @@ impl Session {
         };
         guard("inline PTX", None, || ptx::expand_inline_asm(self, &mut lowered.module))?;
         guard("the verifier", None, || Ok(warpc_ir::verify(&lowered.module)?))?;
+        if self.options.debug.through_ptx {
+            let text = self.write_ptx(std::mem::take(&mut lowered.module))?.text;
+            let name = format!("{}.ptx", path.display());
+            self.files.add(Path::new(&name), text.clone().into_bytes());
+            lowered.module = guard("the PTX reader", None, || ptx::read(self, &name, &text))?;
+        }
         Ok(lowered)
     }
 

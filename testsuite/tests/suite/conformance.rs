@@ -13,6 +13,10 @@ pub fn trials() -> Vec<Trial> {
         for_each_file(&format!("conformance::{folder}"), files(&format!("conformance/{folder}"), "cu"), test)
     };
     let mut trials: Vec<Trial> = VALID.into_iter().flat_map(|folder| of(folder, prints_what_is_expected)).collect();
+    for folder in VALID {
+        let sources = files(&format!("conformance/{folder}"), "cu");
+        trials.extend(for_each_file("conformance::through_ptx", sources, survives_its_own_ptx));
+    }
     trials.extend(of("faulty", is_caught));
     trials.extend(of("reject", is_refused));
     trials.extend(for_each_file("conformance::programs", files("programs", "cu"), prints_what_is_expected));
@@ -43,6 +47,13 @@ fn prints_what_is_expected(source: &Path) -> Outcome {
             return Err(format!("with {name}={value} it printed\n{printed}\ninstead of\n{expected}").into());
         }
     }
+    Ok(())
+}
+
+fn survives_its_own_ptx(source: &Path) -> Outcome {
+    let options = ["--through-ptx", "-arch=compute_90", "--device", "sim", "-Xcompiler", "-O0"];
+    let printed = stdout_of(warpc().arg("run").arg(source).args(options))?;
+    assert_eq!(printed, std::fs::read_to_string(source.with_extension("expected"))?);
     Ok(())
 }
 
