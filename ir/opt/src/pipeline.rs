@@ -60,7 +60,6 @@ passes! {
     ADDRESSES = "addresses", memory::addresses::run, "splits addresses into shared bases and constant offsets";
     EXPAND = "expand", memory::expand::run, "expands memcopy, memset and underaligned accesses";
     VECTORIZE = "vectorize", memory::vectorize::run, "joins neighbouring loads and stores";
-    AGGREGATE = "aggregate", memory::aggregate::run, "lets one lane do an atomic update for its whole warp";
     DIVIDE = "divide", divide::run, "replaces divisions by cheaper operations";
     CONTRACT = "contract", contract::run, "fuses multiplications and additions";
     SINK = "sink", sink::run, "moves computations into the branch that needs them";
@@ -266,6 +265,6 @@ impl Run<'_, '_> {
         self.step(&[UNROLL_PARTLY])?;
         self.step(&[ADDRESSES])?;
         self.step(&[LICM, LOADS, VECTORIZE, IF_CONVERT])?;
-        self.all(&[DCE, AGGREGATE, CFG, SINK, LAYOUT]).map(drop)
+        self.all(&[DCE, CFG, SINK, LAYOUT]).map(drop)
     }
 }

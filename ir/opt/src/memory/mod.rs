@@ -1,7 +1,6 @@
 //! Passes over loads, stores and addresses.
 
 pub mod addresses;
-pub mod aggregate;
 pub mod expand;
 pub mod forward;
 mod linear;
