@@ -293,7 +293,7 @@ mod tests {
 
     fn rewritten(source: &str) -> String {
         let output = String::from_utf8(rewrite(source.as_bytes())).unwrap();
-        assert_eq!(output.lines().count(), source.lines().count());
+        assert_eq!(output.matches('\n').count(), source.matches('\n').count());
         output.split_whitespace().collect::<Vec<_>>().join(" ").replace("::__warpc::", "")
     }
 
