@@ -62,12 +62,13 @@ fn survey_block(code: &[Instruction], survey: &mut Survey) {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut survey = Survey::new();
     for path in std::env::args().skip(1) {
-        for kernel in Cubin::read(&std::fs::read(&path)?)?.kernels {
-            let Ok(code) = kernel.decode() else {
+        let Cubin { arch, kernels, .. } = Cubin::read(&std::fs::read(&path)?)?;
+        for kernel in kernels {
+            let Ok(code) = kernel.decode(arch) else {
                 println!("{path}: {} has an instruction that the table lacks", kernel.name);
                 continue;
             };
-            for hazard in hazards::check(&code) {
+            for hazard in hazards::check(arch, &code) {
                 println!("{path}: {:#x}: {}", hazard.later * 16, hazard.describe(&code));
             }
             for block in flow::blocks(&code) {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
+use crate::arch::Arch;
 use crate::instruction::{Control, File, INSTRUCTION_BYTES, Instruction, Op, Operand, Register, Value};
 use crate::table::{Adjust, Field, Form, Opcode, Place};
 
@@ -134,11 +135,14 @@ fn fixed_bits(op: Op) -> u128 {
 }
 
 /// Encodes the instruction that will sit at byte offset `address`.
-pub fn encode(instruction: &Instruction, address: u32) -> Result<u128, Refusal> {
+pub fn encode(arch: Arch, instruction: &Instruction, address: u32) -> Result<u128, Refusal> {
     let op = instruction.op;
     let row = op.row();
     if op.unknown_modifier || (op.uniform && !row.has_uniform_twin) {
         return Err("the instruction has no such modifier");
+    }
+    if !op.exists_on(arch) {
+        return Err("the architecture lacks it");
     }
     if instruction.operands.len() != row.results.len() + row.sources.len() {
         return Err("the number of operands is wrong");
@@ -236,11 +240,11 @@ static CANDIDATES: LazyLock<Vec<Vec<Op>>> = LazyLock::new(|| {
 });
 
 /// Decodes the word at byte offset `address`. Gives nothing unless the table explains every bit of it.
-pub fn decode(word: u128, address: u32) -> Option<Instruction> {
+pub fn decode(arch: Arch, word: u128, address: u32) -> Option<Instruction> {
     CANDIDATES[Word(word).get(0, FORM_AT) as usize]
         .iter()
         .filter_map(|&op| decode_as(op, Word(word), address))
-        .find(|instruction| encode(instruction, address) == Ok(word))
+        .find(|instruction| encode(arch, instruction, address) == Ok(word))
 }
 
 fn decode_as(mut op: Op, word: Word, address: u32) -> Option<Instruction> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::arch::Arch;
 use crate::instruction::{Control, INSTRUCTION_BYTES, Instruction, Operand, Value};
 use crate::table::Opcode;
 
@@ -21,10 +22,10 @@ pub fn filler() -> Instruction {
 }
 
 /// Ends code with a branch to itself and padding, unless it is padded already.
-pub fn close(code: &mut Vec<u128>) {
+pub fn close(arch: Arch, code: &mut Vec<u128>) {
     let spin = Instruction::new(Opcode::Bra, &[], &[Operand::TRUE, Operand::new(Value::Target(0))]);
     let spin = Instruction { control: filler().control, ..spin };
-    let [spin, filler] = [spin, filler()].map(|instruction| crate::encode(&instruction, 0).unwrap_or_default());
+    let [spin, filler] = [spin, filler()].map(|instruction| crate::encode(arch, &instruction, 0).unwrap_or_default());
     if code.last() != Some(&filler) || !code.len().is_multiple_of(PADDING_WORDS) {
         code.push(spin);
         code.resize((code.len() + PADDING_WORDS).next_multiple_of(PADDING_WORDS), filler);

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::arch::Arch;
 use crate::instruction::{Access, File, INSTRUCTION_BYTES, Instruction, Register, Value};
 use crate::table::{Opcode, Unit};
 use crate::timing::{self, Port};
@@ -45,17 +46,18 @@ impl Hazard {
 }
 
 /// Finds, for each instruction, one that follows it too closely.
-pub fn check(code: &[Instruction]) -> Vec<Hazard> {
+pub fn check(arch: Arch, code: &[Instruction]) -> Vec<Hazard> {
     let tracked = |instruction: &Instruction| {
         let mut accesses = instruction.accesses();
         accesses.retain(|access| access.register.file != File::Barrier);
         accesses
     };
-    let checker = Checker { code, accesses: code.iter().map(tracked).collect() };
+    let checker = Checker { arch, code, accesses: code.iter().map(tracked).collect() };
     (0..code.len()).filter_map(|index| checker.follow(index)).collect()
 }
 
 struct Checker<'a> {
+    arch: Arch,
     code: &'a [Instruction],
     accesses: Vec<SmallVec<[Access; 12]>>,
 }
@@ -162,7 +164,7 @@ impl Checker<'_> {
         // No lane runs both of two instructions with opposite guards.
         let are_exclusive = first.guard == second.guard.negated();
         for (a, b) in pairs.filter(|(a, b)| a.register == b.register && (!are_exclusive || b.operand.is_none())) {
-            let (before, after) = (Port::at(first, a), Port::at(second, b));
+            let (before, after) = (Port::at(self.arch, first, a), Port::at(self.arch, second, b));
             let (conflict, needed) = match (a.written, b.written) {
                 (true, false) => (Conflict::ReadAfterWrite, timing::read_after_write(before, after)),
                 (true, true) => (Conflict::WriteAfterWrite, timing::write_after_write(before, after)),

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::arch::Arch;
 use crate::table::{Field, Opcode, Row, Unit};
 
 /// Every instruction takes this many bytes.
@@ -176,6 +177,10 @@ impl From<Opcode> for Op {
 }
 
 impl Opcode {
+    pub fn exists_on(self, arch: Arch) -> bool {
+        self.row().archs.contains(arch)
+    }
+
     /// This opcode with one modifier chosen.
     pub fn with(self, modifier: &str) -> Op {
         Op::from(self).with(modifier)
@@ -189,6 +194,11 @@ impl Op {
 
     pub fn unit(self) -> Unit {
         if self.uniform { Unit::Uniform } else { self.row().unit }
+    }
+
+    /// Whether the architecture has the instruction with these modifiers.
+    pub fn exists_on(self, arch: Arch) -> bool {
+        self.row().archs.contains(arch)
     }
 
     /// Chooses a modifier by name. The empty name changes nothing.

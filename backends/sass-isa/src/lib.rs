@@ -6,6 +6,7 @@
 //!
 //! This crate is internal to warpc and changes without notice.
 
+mod arch;
 pub mod control;
 pub mod cubin;
 mod encoding;
@@ -16,6 +17,7 @@ pub mod table;
 pub mod text;
 pub mod timing;
 
+pub use arch::{Arch, Archs, Capacity, LaunchLayout};
 pub use encoding::{Refusal, decode, encode};
 pub use instruction::{Access, Control, File, INSTRUCTION_BYTES, Instruction, Op, Operand, Register, Value, part};
 pub use table::{Opcode, Unit};

@@ -4,12 +4,14 @@
 //! is the least distance that ptxas leaves in a large sample of its output (see `examples/survey.rs`), or more where
 //! the sample is thin.
 
+use crate::arch::Arch;
 use crate::instruction::{Access, File, Instruction, Op};
 use crate::table::{Opcode, Place, Unit};
 
 /// One end of a dependency: an instruction's use of one register.
 #[derive(Clone, Copy, Debug)]
 pub struct Port {
+    pub arch: Arch,
     pub opcode: Opcode,
     pub unit: Unit,
     pub file: File,
@@ -26,8 +28,9 @@ pub struct Port {
 
 impl Port {
     /// The most demanding way in which `op` may use a register of `file`.
-    pub fn of(op: Op, file: File) -> Port {
+    pub fn of(arch: Arch, op: Op, file: File) -> Port {
         Port {
+            arch,
             opcode: op.opcode,
             unit: op.unit(),
             file,
@@ -39,11 +42,16 @@ impl Port {
         }
     }
 
-    pub fn at(instruction: &Instruction, access: Access) -> Port {
+    pub fn at(arch: Arch, instruction: &Instruction, access: Access) -> Port {
         let op = instruction.op;
         let field = || op.row().fields().nth(access.operand?.into());
         let is_addend = op.unit() == Unit::WideMultiply && field().is_some_and(|field| field.place == Place::C);
-        Port { is_guard: access.operand.is_none(), word: access.word, is_addend, ..Port::of(op, access.register.file) }
+        Port {
+            is_guard: access.operand.is_none(),
+            word: access.word,
+            is_addend,
+            ..Port::of(arch, op, access.register.file)
+        }
     }
 }
 
@@ -199,7 +207,7 @@ pub fn least_stall(op: Op) -> u32 {
 pub const PIPES: usize = 9;
 
 /// The pipe that an instruction enters, and for how many cycles the next one there must wait.
-pub fn occupancy(op: Op) -> (usize, u32) {
+pub fn occupancy(_arch: Arch, op: Op) -> (usize, u32) {
     match op.unit() {
         Unit::Float => (0, 1),
         Unit::Alu | Unit::ToUniform | Unit::Clock => (1, 2),
@@ -218,7 +226,7 @@ pub fn occupancy(op: Op) -> (usize, u32) {
 }
 
 /// About how long a result takes. For variable latencies this guides scheduling, and nothing depends on it.
-pub fn typical_latency(op: Op) -> u32 {
+pub fn typical_latency(_arch: Arch, op: Op) -> u32 {
     match op.unit() {
         Unit::Memory if matches!(op.opcode, Opcode::Ldl | Opcode::LdlUniform) => 40,
         Unit::Memory => 400,

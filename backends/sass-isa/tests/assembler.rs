@@ -1,5 +1,6 @@
 //! The assembler, the disassembler and the cubin file, against each other and against known words.
 
+use warpc_sass_isa::Arch::Sm90;
 use warpc_sass_isa::cubin::Cubin;
 use warpc_sass_isa::text::{assemble, disassemble, listing, parse_instruction};
 use warpc_sass_isa::{Instruction, Op, Opcode, decode, encode};
@@ -37,10 +38,10 @@ fn words_from_ptxas_decode_and_encode() {
         (0x001f_ec00_0380_0000_0000_0000_0020_8947, "@!P0 BRA `(.L_90)"),
     ];
     for (word, text) in known {
-        let instruction = decode(word, 0).unwrap();
+        let instruction = decode(Sm90, word, 0).unwrap();
         assert_eq!(instruction.to_string(), text);
-        let parsed = parse_instruction(&format!("{text} {} ;", instruction.control), 0, &|_| Some(0x90)).unwrap();
-        assert_eq!(encode(&parsed, 0), Ok(word));
+        let parsed = parse_instruction(Sm90, &format!("{text} {} ;", instruction.control), 0, &|_| Some(0x90)).unwrap();
+        assert_eq!(encode(Sm90, &parsed, 0), Ok(word));
     }
 }
 
@@ -56,8 +57,8 @@ fn every_modifier_of_every_row_survives_encoding() {
                         register.index = 4;
                     }
                 }
-                let word = encode(&instruction, 0).unwrap_or_else(|reason| panic!("{instruction}: {reason}"));
-                assert_eq!(decode(word, 0).as_ref(), Some(&instruction));
+                let word = encode(Sm90, &instruction, 0).unwrap_or_else(|reason| panic!("{instruction}: {reason}"));
+                assert_eq!(decode(Sm90, word, 0).as_ref(), Some(&instruction));
             }
         }
     }
@@ -68,7 +69,7 @@ fn missing_control_codes_are_computed() {
     let assembled = assemble(PROGRAM).unwrap();
     assert_eq!(assembled.warnings, []);
     assert_eq!(assembled.cubin.kernels[0].registers, 6);
-    let code: Vec<String> = listing(&assembled.cubin.kernels[0]).lines().take(9).map(str::to_owned).collect();
+    let code: Vec<String> = listing(Sm90, &assembled.cubin.kernels[0]).lines().take(9).map(str::to_owned).collect();
     insta::assert_snapshot!(code.join("\n"));
 }
 

@@ -1,4 +1,4 @@
-//! The machine back end: from IR to a cubin for sm_90.
+//! The machine back end: from IR to a cubin.
 //!
 //! [`legalize`] expands, in IR, what the hardware lacks. After the optimiser has cleaned up, [`compile`] takes each
 //! function through these stages, and then links every kernel with the functions that it calls.
@@ -29,6 +29,7 @@ mod tidy;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use warpc_ir::{Diagnostic, FuncId, Function, Module, Space};
+use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
 
 use allocate::Allocation;
@@ -44,8 +45,7 @@ const SECOND_TRY_SPARE: u32 = 4;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// 90 for sm_90.
-    pub architecture: u32,
+    pub arch: Arch,
     /// Whether to predicate and schedule.
     pub optimize: bool,
     pub max_registers: Option<u32>,
@@ -70,7 +70,7 @@ pub struct Tuning {
 impl Default for Options {
     fn default() -> Options {
         Options {
-            architecture: target::ARCHITECTURE,
+            arch: Arch::Sm90,
             optimize: true,
             max_registers: None,
             safe: false,
@@ -118,11 +118,7 @@ pub fn legalize(module: &mut Module) {
 }
 
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Diagnostic> {
-    if options.architecture != target::ARCHITECTURE {
-        let message = format!("warpc makes machine code only for sm_90, not for sm_{}", options.architecture);
-        return Err(Diagnostic::error(message).with_note("PTX, which `-ptx` makes, runs on any architecture"));
-    }
-    let symbols = Symbols::new(module)?;
+    let symbols = Symbols::new(module, options.arch)?;
     let kernels = module.kernels().map(|(id, _)| KernelContents::new(module, &symbols, id));
     let kernels = kernels.collect::<Result<Vec<_>, _>>()?;
 
@@ -150,13 +146,8 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Diagnostic>
 
     let files = if options.line_info { module.files.clone() } else { Vec::new() };
     let addresses = symbols.addresses.iter().map(|&symbol| module.name_of(symbol).to_owned()).collect();
-    let cubin = Cubin {
-        architecture: options.architecture,
-        kernels: Vec::new(),
-        variables: symbols.variables(module),
-        addresses,
-        files,
-    };
+    let cubin =
+        Cubin { arch: options.arch, kernels: Vec::new(), variables: symbols.variables(module), addresses, files };
     let mut output =
         Output { cubin, usage: Vec::new(), mir: order.iter().map(|id| functions[id].mir.as_str()).collect() };
     let linker = link::Linker { module, symbols: &symbols, functions: &functions, verify: options.verify };
@@ -174,7 +165,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Diagnostic>
             stack_bytes: kernel.stack_bytes,
             spill_store_bytes: allocations().map(|allocation| allocation.stored_bytes).sum(),
             spill_load_bytes: allocations().map(|allocation| allocation.loaded_bytes).sum(),
-            shared_bytes: kernel.shared_bytes.saturating_sub(target::RESERVED_SHARED_BYTES),
+            shared_bytes: kernel.shared_bytes.saturating_sub(options.arch.first_shared_address()),
             constant_bytes,
             spills: allocations().flat_map(|allocation| allocation.spills.iter().copied()).collect(),
         });
@@ -192,7 +183,7 @@ fn limits_of(kernel: &Function, contents: &KernelContents, options: &Options) ->
         .map_or(target::MAX_REGISTERS, |threads| target::registers_to_fit(threads, bounds.min_blocks.unwrap_or(1)));
     let asked = bounds.max_registers.or(options.max_registers.filter(|_| bounds.min_blocks.is_none()));
     let registers = asked.map_or(to_launch, |asked| asked.min(to_launch)).max(target::MIN_REGISTERS);
-    Limits { registers, threads, shared_bytes: contents.shared_bytes }
+    Limits { arch: options.arch, registers, threads, shared_bytes: contents.shared_bytes }
 }
 
 fn compile_function(

@@ -24,17 +24,19 @@ pub struct Linker<'a> {
 
 impl Linker<'_> {
     pub fn link(&self, contents: &KernelContents) -> Result<Kernel, String> {
-        let id = contents.functions[0];
+        let (id, arch) = (contents.functions[0], self.symbols.arch);
         let (code, lines) = self.join(contents);
-        if let Some(hazard) = self.verify.then(|| hazards::check(&code)).and_then(|hazards| hazards.first().copied()) {
+        if let Some(hazard) =
+            self.verify.then(|| hazards::check(arch, &code)).and_then(|hazards| hazards.first().copied())
+        {
             return Err(format!("internal error: {}", hazard.describe(&code)));
         }
         let encoded = code.iter().zip((0..).step_by(INSTRUCTION_BYTES as usize)).map(|(instruction, address)| {
-            encode(instruction, address)
+            encode(arch, instruction, address)
                 .map_err(|reason| format!("internal error: cannot encode `{instruction}`: {reason}"))
         });
         let mut words = encoded.collect::<Result<Vec<u128>, String>>()?;
-        flow::close(&mut words);
+        flow::close(arch, &mut words);
 
         let function = &self.module.functions[id];
         let compiled = || contents.functions.iter().map(|id| &self.functions[id]);

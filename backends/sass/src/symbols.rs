@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use warpc_ir::{Diagnostic, FuncId, GlobalId, Module, Op, Space, Symbol};
-use warpc_sass_isa::INSTRUCTION_BYTES;
 use warpc_sass_isa::cubin::{Pointer, Storage, Variable};
+use warpc_sass_isa::{Arch, INSTRUCTION_BYTES};
 
 use crate::target;
 
@@ -13,6 +13,7 @@ const SYSTEM_FUNCTIONS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"
 /// What holds for every kernel of a module.
 #[derive(Default)]
 pub struct Symbols {
+    pub arch: Arch,
     /// The defined functions that some kernel can reach.
     pub functions: Vec<FuncId>,
     /// The functions whose address is taken. A kernel that makes indirect calls starts with a branch to each.
@@ -25,8 +26,8 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn new(module: &Module) -> Result<Symbols, Diagnostic> {
-        let mut symbols = Symbols::default();
+    pub fn new(module: &Module, arch: Arch) -> Result<Symbols, Diagnostic> {
+        let mut symbols = Symbols { arch, ..Symbols::default() };
         for (id, global) in module.globals.iter().filter(|(_, global)| global.space == Space::Const) {
             let offset = u64::from(symbols.constant_bytes).next_multiple_of(global.align.max(4));
             if offset.saturating_add(global.size) > target::BANK_BYTES {
@@ -167,7 +168,7 @@ impl KernelContents {
 
         let dynamic = shared.iter().map(|&id| &module.globals[id]).filter(|global| global.is_dynamic_shared());
         let dynamic_align = dynamic.fold(16, |align, global| global.align.max(align));
-        let reserved = u64::from(target::RESERVED_SHARED_BYTES);
+        let reserved = u64::from(symbols.arch.first_shared_address());
         let (mut end, mut shared_addresses) = (reserved, FxHashMap::default());
         for &id in &shared {
             let global = &module.globals[id];

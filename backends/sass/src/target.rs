@@ -1,8 +1,6 @@
-//! Hopper's limits and conventions.
+//! The conventions and limits that all architectures share, and occupancy. [`Arch`] knows where they differ.
 
-use warpc_sass_isa::{File, Register};
-
-pub const ARCHITECTURE: u32 = 90;
+use warpc_sass_isa::{Arch, File, Register};
 
 pub const STACK_POINTER: Register = Register::new(File::General, 1);
 pub const STACK_ALIGN: u32 = 16;
@@ -24,22 +22,8 @@ pub const CONVERGENCE_BARRIERS: u8 = 16;
 pub const DESCRIPTOR: Register = Register::new(File::Uniform, 36);
 pub const PREDICATES: u32 = 7;
 
-/// Offsets in the constant bank that the driver fills for each launch.
-pub mod launch {
-    pub const BLOCK_SIZE: u16 = 0x0;
-    pub const GRID_SIZE: u16 = 0xc;
-    pub const LOCAL_WINDOW: u16 = 0x20;
-    pub const STACK_TOP: u16 = 0x28;
-    pub const DYNAMIC_SHARED_SIZE: u16 = 0x2c;
-    pub const CONSTANT_WINDOW: u16 = 0xd0;
-    pub const MULTIPROCESSORS: u16 = 0x10c;
-    pub const DESCRIPTOR: u16 = 0x208;
-}
-
 pub const BANK_BYTES: u64 = 64 << 10;
 pub const MAX_PARAMETER_BYTES: u32 = 32764;
-/// The system keeps the start of shared memory.
-pub const RESERVED_SHARED_BYTES: u32 = 0x400;
 pub const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
 
 pub const MAX_REGISTERS: u32 = 255;
@@ -49,32 +33,30 @@ pub const MIN_REGISTERS: u32 = 24;
 pub const HIDDEN_REGISTERS: u32 = 2;
 
 const SCHEDULERS: u32 = 4;
-const WARPS_PER_SCHEDULER: u32 = 16;
+const MOST_WARPS_PER_SCHEDULER: u32 = 16;
 const REGISTERS_PER_LANE: u32 = 512;
 const REGISTER_GRANULE: u32 = 8;
-const SHARED_BYTES: u32 = 228 << 10;
-const MAX_BLOCKS: u32 = 32;
 
 /// The register counts above which one more register costs a warp.
 pub const OCCUPANCY_STEPS: [u32; 11] = [32, 40, 48, 56, 64, 72, 80, 96, 128, 168, MAX_REGISTERS];
 
 /// The most registers with which `blocks` blocks of `threads` threads fit a multiprocessor.
 pub fn registers_to_fit(threads: u32, blocks: u32) -> u32 {
-    let warps = threads.div_ceil(32).saturating_mul(blocks).div_ceil(SCHEDULERS).clamp(1, WARPS_PER_SCHEDULER);
+    let warps = threads.div_ceil(32).saturating_mul(blocks).div_ceil(SCHEDULERS).clamp(1, MOST_WARPS_PER_SCHEDULER);
     (REGISTERS_PER_LANE / warps / REGISTER_GRANULE * REGISTER_GRANULE).min(MAX_REGISTERS)
 }
 
 /// How many warps each scheduler gets to choose from.
-pub fn resident_warps(registers: u32, threads: u32, shared_bytes: u32) -> f32 {
-    warps_per_multiprocessor(registers, threads, shared_bytes) as f32 / SCHEDULERS as f32
+pub fn resident_warps(arch: Arch, registers: u32, threads: u32, shared_bytes: u32) -> f32 {
+    warps_per_multiprocessor(arch, registers, threads, shared_bytes) as f32 / SCHEDULERS as f32
 }
 
 /// How many warps are resident, given the registers of a thread and the threads and shared memory of a block.
-pub fn warps_per_multiprocessor(registers: u32, threads: u32, shared_bytes: u32) -> u32 {
-    let block_warps = threads.div_ceil(32).max(1);
+pub fn warps_per_multiprocessor(arch: Arch, registers: u32, threads: u32, shared_bytes: u32) -> u32 {
+    let (capacity, block_warps) = (arch.capacity(), threads.div_ceil(32).max(1));
     let by_registers =
-        (REGISTERS_PER_LANE / registers.max(1).next_multiple_of(REGISTER_GRANULE)).min(WARPS_PER_SCHEDULER);
-    let by_shared = SHARED_BYTES / shared_bytes.max(RESERVED_SHARED_BYTES);
-    let blocks = (by_registers * SCHEDULERS / block_warps).min(by_shared).clamp(1, MAX_BLOCKS);
+        (REGISTERS_PER_LANE / registers.max(1).next_multiple_of(REGISTER_GRANULE)).min(capacity.warps_per_scheduler);
+    let by_shared = capacity.shared_bytes / shared_bytes.saturating_add(capacity.undeclared_shared_bytes).max(1);
+    let blocks = (by_registers * SCHEDULERS / block_warps).min(by_shared).clamp(1, capacity.blocks);
     blocks * block_warps
 }

@@ -48,9 +48,6 @@ pub fn assemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
 pub fn disassemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
     let fail = |reason: String| Diagnostic::error(format!("{}: {reason}", arguments.input.display()));
     let cubin = Cubin::read(&session.files.read_bytes(&arguments.input)?).map_err(fail)?;
-    if !crate::compile::machine::supports(cubin.architecture) {
-        return Err(fail(format!("the disassembler does not know sm_{}", cubin.architecture)).into());
-    }
     let listing = text::disassemble(&cubin);
     match &arguments.output {
         Some(path) => files::write(path, listing.as_bytes())?,

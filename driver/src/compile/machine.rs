@@ -2,6 +2,7 @@
 
 use warpc_ir::{Diagnostic, Module};
 use warpc_sass::Usage;
+use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
 
 use super::{Session, Staged};
@@ -31,7 +32,7 @@ pub fn supports(arch: u32) -> bool {
 pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<Compiled> {
     let options = &session.options;
     let mut options = warpc_sass::Options {
-        architecture: options.arch_number(),
+        arch: Arch::from_number(options.arch_number()).unwrap_or_default(),
         optimize: options.opt_level > 0,
         max_registers: options.max_registers,
         safe: options.debug.safe_schedule,
@@ -41,7 +42,7 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
         ..warpc_sass::Options::default()
     };
     options.tuning.registers = session.options.tuning.and_then(|settings| settings.registers);
-    warpc_ptx::expand_for_target(&mut module, options.architecture as u16);
+    warpc_ptx::expand_for_target(&mut module, options.arch.number() as u16);
     warpc_sass::legalize(&mut module);
     super::optimize::clean_up(session, &mut module)?;
     let output = warpc_sass::compile(&module, &options)?;

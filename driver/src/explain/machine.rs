@@ -39,12 +39,12 @@ pub fn describe(session: &mut Session, lowered: Module) -> Staged<(Vec<Line>, Ve
     }
     let cubin = session.write_machine_code(lowered, machine::Form::Cubin)?.cubin;
     let mut lines = Vec::new();
-    let kernels = cubin.kernels.iter().map(|kernel| describe_kernel(kernel, &mut lines)).collect();
+    let kernels = cubin.kernels.iter().map(|kernel| describe_kernel(cubin.arch, kernel, &mut lines)).collect();
     Ok((lines, kernels))
 }
 
-fn describe_kernel(kernel: &Kernel, lines: &mut Vec<Line>) -> Resources {
-    let mut code = kernel.decode().unwrap_or_default();
+fn describe_kernel(arch: warpc_sass_isa::Arch, kernel: &Kernel, lines: &mut Vec<Line>) -> Resources {
+    let mut code = kernel.decode(arch).unwrap_or_default();
     // The padding and the branch that close the code never run.
     code.truncate(code.iter().rposition(|instruction| instruction.op.opcode != Opcode::Nop).unwrap_or(0));
     let targets: rustc_hash::FxHashSet<u32> = code.iter().filter_map(Instruction::target).collect();
@@ -65,7 +65,7 @@ fn describe_kernel(kernel: &Kernel, lines: &mut Vec<Line>) -> Resources {
 
     let most = kernel.required_threads.or(kernel.max_threads).map_or(1024, |shape| shape.iter().product());
     let sizes = [64, 128, 256, 512, 1024].into_iter().filter(|&threads| threads < most).chain([most]);
-    let warps = |threads| warpc_sass::warps_per_multiprocessor(kernel.registers, threads, kernel.shared_bytes);
+    let warps = |threads| warpc_sass::warps_per_multiprocessor(arch, kernel.registers, threads, kernel.shared_bytes);
     Resources {
         name: kernel.name.clone(),
         lines: (first, lines.len()),

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 use warpc_sass_isa::cubin::Cubin;
-use warpc_sass_isa::{decode, text};
+use warpc_sass_isa::{Arch, decode, text};
 
 use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, warpc};
 
@@ -118,8 +118,8 @@ fn reads_as_we_meant_it(source: &Path) -> Outcome {
         for ((address, word), line) in
             kernel.words().zip(lines).filter(|(_, line)| !line.contains("QNAN") && !line.contains("SNAN"))
         {
-            let ours = decode(word, address).ok_or("we cannot decode our own code")?;
-            let theirs = text::parse_instruction(&format!("{line} {};", ours.control), address, &find);
+            let ours = decode(Arch::Sm90, word, address).ok_or("we cannot decode our own code")?;
+            let theirs = text::parse_instruction(Arch::Sm90, &format!("{line} {};", ours.control), address, &find);
             assert_eq!(theirs.as_ref(), Ok(&ours), "nvdisasm reads `{ours}` as `{}`", line.trim());
         }
     }

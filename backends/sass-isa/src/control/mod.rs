@@ -5,6 +5,7 @@ mod stalls;
 
 use smallvec::SmallVec;
 
+use crate::arch::Arch;
 use crate::flow::{self, Block};
 use crate::instruction::{Access, Control, File, INSTRUCTION_BYTES, Instruction, Value};
 use crate::table::{Opcode, Unit};
@@ -21,18 +22,19 @@ pub enum Mode {
 
 /// What the passes here need to know of the code.
 struct Shape {
+    arch: Arch,
     blocks: Vec<Block>,
     accesses: Vec<SmallVec<[Access; 12]>>,
 }
 
 impl Shape {
-    fn new(code: &[Instruction]) -> Shape {
+    fn new(arch: Arch, code: &[Instruction]) -> Shape {
         let tracked = |instruction: &Instruction| {
             let mut accesses = instruction.accesses();
             accesses.retain(|access| access.register.file != File::Barrier);
             accesses
         };
-        Shape { blocks: flow::blocks(code), accesses: code.iter().map(tracked).collect() }
+        Shape { arch, blocks: flow::blocks(code), accesses: code.iter().map(tracked).collect() }
     }
 }
 
@@ -40,8 +42,8 @@ impl Shape {
 ///
 /// Targets are offsets in this function and are kept up to date, except those of calls and returns. The second result
 /// is the new offset of each instruction.
-pub fn assign(mut code: Vec<Instruction>, mode: Mode) -> (Vec<Instruction>, Vec<u32>) {
-    let shape = Shape::new(&code);
+pub fn assign(arch: Arch, mut code: Vec<Instruction>, mode: Mode) -> (Vec<Instruction>, Vec<u32>) {
+    let shape = Shape::new(arch, &code);
     scoreboards::choose(&mut code, &shape, &[]);
     scoreboards::add_waits(&mut code, &shape, mode);
     let stalls = stalls::compute(&code, &shape, mode);
@@ -56,8 +58,8 @@ pub fn assign(mut code: Vec<Instruction>, mode: Mode) -> (Vec<Instruction>, Vec<
 }
 
 /// Fills in the control codes that are not `given`, without moving any instruction.
-pub fn complete(code: &mut [Instruction], given: &[Option<Control>]) {
-    let shape = Shape::new(code);
+pub fn complete(arch: Arch, code: &mut [Instruction], given: &[Option<Control>]) {
+    let shape = Shape::new(arch, code);
     scoreboards::choose(code, &shape, given);
     scoreboards::add_waits(code, &shape, Mode::Fast);
     let stalls = stalls::compute(code, &shape, Mode::Fast);

@@ -103,9 +103,9 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
         if instruction.op.opcode == Opcode::Ldgdepbar {
             instruction.control.write = Some(COPY_SCOREBOARD);
         } else if has_results {
-            let queue = &mut queues_free[timing::occupancy(instruction.op).0];
+            let queue = &mut queues_free[timing::occupancy(shape.arch, instruction.op).0];
             *queue = index.max(*queue + SERVICE_TIME).min(index + LONGEST_QUEUE);
-            let done = *queue + timing::typical_latency(instruction.op) as usize;
+            let done = *queue + timing::typical_latency(shape.arch, instruction.op) as usize;
             instruction.control.write = Some(chooser.choose(index, Span { done, needed: used }));
         }
         // Once the results have arrived, the sources have been read too.

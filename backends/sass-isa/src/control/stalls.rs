@@ -1,6 +1,7 @@
 //! Stalls: the cycles from each instruction to the next, so that fixed-latency results have arrived when they are used.
 
 use super::{Mode, Shape};
+use crate::arch::Arch;
 use crate::instruction::{Access, Control, File, Instruction, Register};
 use crate::table::Unit;
 use crate::timing::{self, Port};
@@ -17,6 +18,7 @@ struct Event {
 
 /// The recent past, on a clock that starts well after zero.
 struct History {
+    arch: Arch,
     /// The last two writes, since a guarded one does not hide the one before.
     writes: Vec<[Option<Event>; 2]>,
     /// Only the tensor cores read their sources late enough to matter.
@@ -30,7 +32,7 @@ struct History {
 impl History {
     /// The first cycle in which an instruction may issue.
     fn earliest(&self, instruction: &Instruction, accesses: &[Access]) -> u32 {
-        let mut earliest = self.pipes_free[timing::occupancy(instruction.op).0];
+        let mut earliest = self.pipes_free[timing::occupancy(self.arch, instruction.op).0];
         if instruction.leaves_function() {
             earliest = earliest.max(self.settled.saturating_sub(timing::least_stall(instruction.op)));
         }
@@ -40,7 +42,7 @@ impl History {
             earliest = earliest.max(if is_awaited { visible } else { 0 });
         }
         for &access in accesses {
-            let (number, port) = (access.register.number(), Port::at(instruction, access));
+            let (number, port) = (access.register.number(), Port::at(self.arch, instruction, access));
             for write in self.writes[number].iter().flatten() {
                 let latency = if access.written { timing::write_after_write } else { timing::read_after_write };
                 let margin =
@@ -55,7 +57,7 @@ impl History {
     }
 
     fn record(&mut self, instruction: &Instruction, accesses: &[Access], cycle: u32) {
-        let (pipe, busy) = timing::occupancy(instruction.op);
+        let (pipe, busy) = timing::occupancy(self.arch, instruction.op);
         self.pipes_free[pipe] = cycle + busy;
         self.settled = self.settled.max(cycle + busy.max(timing::SCOREBOARD_DELAY));
         for scoreboard in [instruction.control.write, instruction.control.read].into_iter().flatten() {
@@ -63,7 +65,8 @@ impl History {
         }
         let unit = instruction.op.unit();
         for &access in accesses.iter().filter(|_| !unit.has_variable_latency()) {
-            let (number, event) = (access.register.number(), Event { cycle, port: Port::at(instruction, access) });
+            let (number, event) =
+                (access.register.number(), Event { cycle, port: Port::at(self.arch, instruction, access) });
             if access.written {
                 self.writes[number] = [Some(event), self.writes[number][0]];
                 let margin = if unit == Unit::Tensor { TENSOR_MARGIN } else { 0 };
@@ -80,6 +83,7 @@ pub(super) fn compute(code: &[Instruction], shape: &Shape, mode: Mode) -> Vec<u3
     let floor = if mode == Mode::Safe { Control::LONGEST_STALL.into() } else { 1 };
     let mut stalls: Vec<u32> = code.iter().map(|instruction| timing::least_stall(instruction.op).max(floor)).collect();
     let mut history = History {
+        arch: shape.arch,
         writes: vec![[None; 2]; Register::COUNT],
         slow_reads: vec![None; Register::COUNT],
         pipes_free: Default::default(),

@@ -4,6 +4,7 @@ mod lines;
 mod read;
 mod write;
 
+use crate::arch::Arch;
 use crate::instruction::{INSTRUCTION_BYTES, Instruction};
 
 /// The constant bank with a launch's dimensions and parameters.
@@ -12,13 +13,10 @@ pub const PARAMETER_BANK: u8 = 0;
 pub const VARIABLE_BANK: u8 = 3;
 /// The constant bank with the addresses in [`Cubin::addresses`].
 pub const ADDRESS_BANK: u8 = 4;
-/// Where the parameters begin in their bank.
-pub const FIRST_PARAMETER: u32 = 0x210;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cubin {
-    /// 90 for sm_90.
-    pub architecture: u32,
+    pub arch: Arch,
     pub kernels: Vec<Kernel>,
     pub variables: Vec<Variable>,
     /// The symbols whose addresses the driver puts into [`ADDRESS_BANK`], eight bytes each. A name that is not a
@@ -58,7 +56,7 @@ pub struct SourceLine {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parameter {
-    /// From [`FIRST_PARAMETER`].
+    /// From the first parameter.
     pub offset: u32,
     pub size: u32,
 }
@@ -101,8 +99,8 @@ impl Kernel {
     }
 
     /// All instructions, or the offset of the first word that the table does not know.
-    pub fn decode(&self) -> Result<Vec<Instruction>, u32> {
-        self.words().map(|(address, word)| crate::decode(word, address).ok_or(address)).collect()
+    pub fn decode(&self, arch: Arch) -> Result<Vec<Instruction>, u32> {
+        self.words().map(|(address, word)| crate::decode(arch, word, address).ok_or(address)).collect()
     }
 }
 

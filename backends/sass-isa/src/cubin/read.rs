@@ -4,6 +4,7 @@ use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, Symb
 use object::{LittleEndian, SectionIndex, SymbolIndex, elf};
 
 use super::{Cubin, Kernel, Parameter, Pointer, Storage, Variable, format};
+use crate::arch::Arch;
 
 type Header = elf::FileHeader64<LittleEndian>;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -44,7 +45,9 @@ fn read(bytes: &[u8]) -> Result<Cubin> {
     let shift = if header.e_ident.abi_version >= CURRENT_ABI { 8 } else { 0 };
     let sections = header.sections(LE, bytes)?;
     let reader = Reader { bytes, sections, symbols: sections.symbols(LE, bytes, elf::SHT_SYMTAB)? };
-    let mut cubin = Cubin { architecture: header.e_flags(LE) >> shift & 0xff, ..Cubin::default() };
+    let number = header.e_flags(LE) >> shift & 0xff;
+    let arch = Arch::from_number(number).ok_or_else(|| format!("it is for sm_{number}, not {}", Arch::NAMES))?;
+    let mut cubin = Cubin { arch, ..Cubin::default() };
     for (index, symbol) in reader.symbols.enumerate() {
         if symbol.st_type() == elf::STT_FUNC && symbol.st_other() & format::ENTRY_POINT != 0 {
             cubin.kernels.push(reader.kernel(index)?);

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use object::elf;
 
-use super::{Cubin, FIRST_PARAMETER, Kernel, Storage, Variable, format};
+use super::{Cubin, Kernel, Storage, Variable, format};
+use crate::arch::Arch;
 use crate::table::Opcode;
 
 const HEADER_BYTES: usize = 64;
@@ -40,6 +41,7 @@ struct Section {
 
 #[derive(Default)]
 struct Writer<'a> {
+    arch: Arch,
     sections: Vec<Section>,
     symbols: FxHashMap<&'a str, u32>,
 }
@@ -68,8 +70,8 @@ fn note(kind: u32, description: &[u8]) -> Vec<u8> {
 impl Cubin {
     /// The ELF file. Fails if a variable points to a symbol that the cubin lacks.
     pub fn write(&self) -> Result<Vec<u8>, String> {
-        let mut writer = Writer::default();
-        writer.begin(self.architecture);
+        let mut writer = Writer { arch: self.arch, ..Writer::default() };
+        writer.begin();
         let infos: Vec<usize> = self.kernels.iter().map(|kernel| writer.info_section(kernel)).collect();
         let address_bank = (!self.addresses.is_empty()).then(|| {
             let section = writer.section(".nv.constant4", elf::SHT_PROGBITS, elf::SHF_ALLOC, 8);
@@ -120,12 +122,12 @@ impl Cubin {
                 writer.relocate(section, offset, &kernel.name, ADDRESS_RELOCATION, 0)?;
             }
         }
-        writer.finish(self.architecture)
+        writer.finish()
     }
 }
 
 impl<'a> Writer<'a> {
-    fn begin(&mut self, architecture: u32) {
+    fn begin(&mut self) {
         self.sections.resize_with(SYMBOLS + 1, Section::default);
         self.sections[SECTION_NAMES].data.push(0);
         self.sections[SYMBOL_NAMES].data.push(0);
@@ -143,7 +145,7 @@ impl<'a> Writer<'a> {
         self.section(".note.nv.cuinfo", elf::SHT_NOTE, 0x100_0000 | elf::SHF_INFO_LINK, 4);
         let target = &mut self.sections[TARGET_NOTE];
         (target.link, target.info) = (TOOL_NOTE, COMPATIBILITY);
-        target.data = note(1000, &words(&[architecture << 16 | 2, API_VERSION]));
+        target.data = note(1000, &words(&[self.arch.number() << 16 | 2, API_VERSION]));
         self.section(".nv.info", format::INFO_SECTION, 0, 4);
         self.sections[INFO].link = SYMBOLS;
         self.section(".nv.compat", format::INFO_SECTION + 0x86, 0, 4);
@@ -246,7 +248,7 @@ impl<'a> Writer<'a> {
             self.sections[section].reserved = kernel.shared_bytes.into();
             self.section_symbol(section);
         }
-        let parameters = (0, vec![0; (FIRST_PARAMETER + kernel.parameter_bytes()) as usize]);
+        let parameters = (0, vec![0; (u32::from(self.arch.launch().parameters) + kernel.parameter_bytes()) as usize]);
         let mut symbol = 0;
         for (bank, data) in kernel.banks.iter().cloned().chain([parameters]) {
             let section = self.section(&format!(".nv.constant{bank}.{}", kernel.name), elf::SHT_PROGBITS, flags, 4);
@@ -299,7 +301,11 @@ impl<'a> Writer<'a> {
             attribute(out, format::REQUIRED_THREADS, &threads);
         }
         short_attribute(out, 2, format::PARAMETER_BYTES, parameter_bytes);
-        attribute(out, format::PARAMETER_BANK, &[bank, parameter_bytes << 16 | FIRST_PARAMETER]);
+        attribute(
+            out,
+            format::PARAMETER_BANK,
+            &[bank, parameter_bytes << 16 | u32::from(self.arch.launch().parameters)],
+        );
     }
 
     /// Relocations of one section must be added one after another.
@@ -316,7 +322,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn finish(self, architecture: u32) -> Result<Vec<u8>, String> {
+    fn finish(self) -> Result<Vec<u8>, String> {
         if self.sections.len() >= usize::from(elf::SHN_LORESERVE) {
             return Err("there are too many kernels for one cubin".to_owned());
         }
@@ -337,7 +343,7 @@ impl<'a> Writer<'a> {
         header.extend([elf::ET_EXEC, format::MACHINE].map(u16::to_le_bytes).as_flattened());
         header.extend(1u32.to_le_bytes());
         header.extend([0, 0, file.len() as u64].map(u64::to_le_bytes).as_flattened());
-        header.extend(((TARGET_NOTE as u32) << 24 | architecture << 8 | 4).to_le_bytes());
+        header.extend(((TARGET_NOTE as u32) << 24 | self.arch.number() << 8 | 4).to_le_bytes());
         let sizes = [HEADER_BYTES, 56, 0, HEADER_BYTES, self.sections.len(), SECTION_NAMES];
         header.extend(sizes.map(|size| (size as u16).to_le_bytes()).as_flattened());
         file[..HEADER_BYTES].copy_from_slice(&header);

@@ -8,6 +8,7 @@ mod special;
 pub use rows::Opcode;
 pub use special::{special_register, special_register_name};
 
+use crate::arch::Archs;
 use crate::instruction::{File, Instruction, Op, Operand, Register, Value};
 
 /// The part of the processor that runs an instruction, which decides its timing.
@@ -63,6 +64,7 @@ pub struct Row {
     pub forms: u8,
     /// Whether the uniform datapath has the same instruction.
     pub has_uniform_twin: bool,
+    pub archs: Archs,
 }
 
 impl Row {

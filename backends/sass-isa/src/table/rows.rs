@@ -3,6 +3,7 @@
 //! Encodings come from flipping bits of compiled instructions and reading what nvdisasm makes of them.
 
 use super::{Adjust, Field, Form, Group, Place, Row, Style, Unit};
+use crate::arch::{Arch, Archs};
 use crate::instruction::{File, Instruction, Value};
 
 const fn general(at: u8) -> Field {
@@ -236,11 +237,18 @@ const ANY_WIDE: u8 = ANY & !forms(&[Form::ImmediateC]);
 const ANY_LEA: u8 = ANY_B | forms(&[Form::ImmediateC]);
 const NO_IMMEDIATE: u8 = ANY_B & !forms(&[Form::ImmediateB]);
 
+const HOPPER: Archs = Archs::since(Arch::Sm90);
+const SINCE_SM80: Archs = Archs::since(Arch::Sm80);
+const SINCE_SM86: Archs = Archs::since(Arch::Sm86);
+const SINCE_SM89: Archs = Archs::since(Arch::Sm89);
+
 macro_rules! rows {
     (@twin) => { false };
     (@twin twin) => { true };
+    (@archs) => { Archs::ALL };
+    (@archs $archs:ident) => { $archs };
     ($($opcode:ident $name:literal $unit:ident $forms:ident ($bits:expr)
-        [$($group:expr),*] [$($result:expr),*] [$($source:expr),*] $($twin:ident)?;)*) => {
+        [$($group:expr),*] [$($result:expr),*] [$($source:expr),*] $($twin:ident)? $(@$archs:ident)?;)*) => {
         /// A row of the table. Rows that differ in their operands may share a mnemonic.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Opcode { $($opcode),* }
@@ -262,11 +270,13 @@ macro_rules! rows {
             sources: &[$($source),*],
             forms: $forms,
             has_uniform_twin: rows!(@twin $($twin)?),
+            archs: rows!(@archs $($archs)?),
         }),*];
     };
 }
 
-// Variant, mnemonic, unit, forms, (fixed bits), [modifiers], [results], [sources], and `twin` if it can be uniform.
+// Variant, mnemonic, unit, forms, (fixed bits), [modifiers], [results], [sources], `twin` if it can be uniform, and
+// after `@` the architectures that have it, if not all do.
 rows! {
     // Moves and selection.
     Mov "MOV" Alu ANY_B (0x002 | 15 << 72) [] [D] [B];
@@ -288,7 +298,7 @@ rows! {
         [negatable(A), negatable(B), negatable(C)] twin;
     Iadd3X "IADD3" Alu ANY_B (0x010) [X] [D, P.optional(), Q.optional()]
         [invertible(A), invertible(B), invertible(C), CARRY, condition(77).or_false()] twin;
-    Viadd "VIADD" Multiply ANY_B (0x036) [flag!("16x2" 73)] [D] [A, negatable(B)];
+    Viadd "VIADD" Multiply ANY_B (0x036) [flag!("16x2" 73)] [D] [A, negatable(B)] @HOPPER;
     Imad "IMAD" Multiply ANY (0x024 | unused(81) | no_carry(87)) [SIGNED] [D] [A, B, negatable(C)] twin;
     ImadX "IMAD" Multiply ANY (0x024 | unused(81)) [SIGNED, X] [D] [A, B, invertible(C), CARRY] twin;
     ImadWide "IMAD" WideMultiply ANY_WIDE (0x025 | no_carry(87)) [always!("WIDE"), SIGNED] [D.pair(), P.optional()]
@@ -313,7 +323,7 @@ rows! {
     Vimnmx "VIMNMX" Alu ANY_B (0x048 | unused(81) | unused(84))
         [group!([72, 73] "" 1 "U32" 0 "U16x2" 2 "S16x2" 3), flag!("RELU" 76)] [D] [A, B, IF];
     Viaddmnmx "VIADDMNMX" Alu ANY (0x046) [group!([72, 73] "" 1 "U32" 0 "U16x2" 2 "S16x2" 3), flag!("RELU" 76)]
-        [D] [A, negatable(B), C, IF];
+        [D] [A, negatable(B), C, IF] @HOPPER;
     Vabsdiff "VABSDIFF" Alu ANY (0x014) [SIGNED] [D, P.optional()] [A, B, C];
     Vabsdiff4 "VABSDIFF4" Alu ANY (0x015) [group!([73] "" 1 "U8" 0), flag!("ACC" 75)] [D, P.optional()] [A, B, C];
     Idp "IDP" Multiply NO_IMMEDIATE (0x026)
@@ -369,9 +379,9 @@ rows! {
     Hmul2 "HMUL2" Half ANY_B (0x032) [BF16, FLUSH, SAT] [D] [halves(A), halves(B)];
     Hfma2 "HFMA2" Half ANY (0x031) [BF16, FLUSH, SAT] [D] [halves(A), halves(B), halves(C)];
     Hfma2Relu "HFMA2" Half ANY (0x031 | unused(87)) [BF16, FLUSH, always!("RELU" 79)] [D]
-        [halves(A), halves(B), halves(C)];
+        [halves(A), halves(B), halves(C)] @SINCE_SM80;
     Hfma2Mma "HFMA2" HalfTensor ANY (0x035) [always!("MMA"), BF16, FLUSH, SAT] [D] [halves(A), halves(B), halves(C)];
-    Hmnmx2 "HMNMX2" Half ANY_B (0x040) [BF16, FTZ, flag!("NAN" 81), flag!("XORSIGN" 82)] [D] [halves(A), halves(B), IF];
+    Hmnmx2 "HMNMX2" Half ANY_B (0x040) [BF16, FTZ, flag!("NAN" 81), flag!("XORSIGN" 82)] [D] [halves(A), halves(B), IF] @SINCE_SM80;
     Hset2 "HSET2" Half ANY_C (0x033) [flag!("BF16_V2" 65), flag!("BF" 71), FLOAT_ORDER, FTZ, HALF_COMBINE] [D]
         [halves(A), halves(BC), IF];
     Hsetp2 "HSETP2" Half ANY_C (0x034) [flag!("BF16_V2" 65), FLOAT_ORDER, flag!("H_AND" 71), FTZ, HALF_COMBINE] [P, Q]
@@ -391,22 +401,22 @@ rows! {
         [D] [float(B).adjust(Adjust::SignAndPart)];
     Frnd64 "FRND" Function ANY_B (0x113 | 3 << 75 | 3 << 84) [always!("F64"), ROUND_TO_INTEGER] [D.pair()] [double(B)];
     I2fp "I2FP" Alu ANY_B (0x045 | 2 << 75 | 2 << 84)
-        [always!("F32"), group!([74] "S32" 1 "U32" 0), group!([78, 79] "" 0 "RZ" 3)] [D] [B];
+        [always!("F32"), group!([74] "S32" 1 "U32" 0), group!([78, 79] "" 0 "RZ" 3)] [D] [B] @SINCE_SM86;
     I2i "I2I" Alu ANY_B (0x038) [group!([76, 77] "U8" 0 "S8" 1 "U16" 2 "S16" 3), always!("S32.SAT")] [D] [B];
     F2ip "F2IP" Alu ANY (0x043)
-        [group!([76] "U8.F32" 0 "S8.F32" 1), group!([78, 79] "" 0 "TRUNC" 3), flag!("NTZ" 74)] [D] [A, B, C];
+        [group!([76] "U8.F32" 0 "S8.F32" 1), group!([78, 79] "" 0 "TRUNC" 3), flag!("NTZ" 74)] [D] [A, B, C] @SINCE_SM86;
     F2fp "F2FP" Alu ANY_B (0x03e | NO_C)
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "F16.F32.PACK_AB" 0 "BF16.F32.PACK_AB" 1),
             group!([79, 80] "" 0 "RZ" 3)]
         [D] [A, B.style(Style::Float)];
     F2fpToBytes "F2FP" Alu ANY_B (0x03e | bit(78) | bit(87) | bit(90))
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "E5M2" 0 "E4M3" 1), always!("F32.PACK_AB_MERGE_C")]
-        [D] [A, B.style(Style::Float), C];
+        [D] [A, B.style(Style::Float), C] @SINCE_SM89;
     F2fpHalvesToBytes "F2FP" Alu ANY_B (0x03e | 255 << 24 | bit(73) | bit(87) | bit(90))
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "E5M2" 0 "E4M3" 1), always!("F16.UNPACK_B_MERGE_C")]
-        [D] [B, C];
+        [D] [B, C] @SINCE_SM89;
     F2fpFromBytes "F2FP" Alu ANY_B (0x03e | NO_C | 255 << 24 | bit(74) | bit(89))
-        [flag!("RELU" 75), group!([73] "F16.E5M2" 0 "F16.E4M3" 1), always!("UNPACK_B")] [D] [B];
+        [flag!("RELU" 75), group!([73] "F16.E5M2" 0 "F16.E4M3" 1), always!("UNPACK_B")] [D] [B] @SINCE_SM89;
 
     // Tensor cores.
     Hmma "HMMA" Tensor REGISTERS (0x03c)
@@ -418,11 +428,11 @@ rows! {
             flag!("SAT" 82)]
         [ACCUMULATOR] [MATRIX_A.style(Style::Suffixed("ROW")), MATRIX_B.style(Style::Suffixed("COL")), MATRIX_C];
     Dmma "DMMA" Function REGISTERS (0x03f) [always!("8x8x4"), ROUND] [D.sized(|_| 4)]
-        [A.pair(), B.pair(), C.sized(|_| 4)];
+        [A.pair(), B.pair(), C.sized(|_| 4)] @SINCE_SM80;
     Movm "MOVM" Shared FIXED (0x23a) [always!("16.MT88")] [D] [general(24)];
     Ldsm "LDSM" Shared FIXED (0x83b) [MATRIX_LAYOUT, MATRIX_COUNT] [LOADED] [BASE, OFFSET];
     LdsmUniform "LDSM" Shared FIXED (0x83b | UR) [MATRIX_LAYOUT, MATRIX_COUNT] [LOADED] [BASE, added(32), OFFSET];
-    Stsm "STSM" Shared FIXED (0x844) [MATRIX_LAYOUT, MATRIX_COUNT] [] [BASE, OFFSET, STORED];
+    Stsm "STSM" Shared FIXED (0x844) [MATRIX_LAYOUT, MATRIX_COUNT] [] [BASE, OFFSET, STORED] @HOPPER;
 
     // Loads and stores.
     Ldc "LDC" Constant FIXED (0xb82) [SIZE] [LOADED] [BANK, general(24).style(Style::ConstantIndex)];
@@ -451,8 +461,8 @@ rows! {
         [always!("E"), group!([81] "" 1 "BYPASS" 0), EVICT, group!([71, 72] "" 0 "LTC64B" 1 "LTC128B" 2 "LTC256B" 3),
             SIZE, flag!("ZFILL" 82)]
         [] [general(16).style(Style::Address), Field::new(Place::Signed(44, 20)).style(Style::InAddress),
-            BASE64, Field::new(Place::Signed(32, 12)).style(Style::InAddress), descriptor(64), IF.optional()];
-    Ldgdepbar "LDGDEPBAR" Memory FIXED (0x9af) [] [] [];
+            BASE64, Field::new(Place::Signed(32, 12)).style(Style::InAddress), descriptor(64), IF.optional()] @SINCE_SM80;
+    Ldgdepbar "LDGDEPBAR" Memory FIXED (0x9af) [] [] [] @SINCE_SM80;
     Depbar "DEPBAR" Branch FIXED (0x91a) [always!("LE" 47)] [] [number(44, 3).style(Style::Scoreboard), number(38, 6)];
     Qspc "QSPC" Shared FIXED (0x3aa) [E, group!([73, 74] "G" 0 "L" 1 "S" 2 "D" 3)] [P, D] [BASE.pair(), OFFSET];
     Cctl "CCTL" Memory FIXED (0x98f) [E, group!([87, 88, 89, 90] "PF1" 0 "PF2" 1)] []
@@ -461,7 +471,7 @@ rows! {
     Membar "MEMBAR" Branch FIXED (0x992)
         [group!([79, 80] "SC" 0 "ALL" 1), group!([76, 77, 78] "CTA" 0 "SM" 1 "GPU" 2 "SYS" 3)] [] [];
     Errbar "ERRBAR" Branch FIXED (0x9ab) [] [] [];
-    Cgaerrbar "CGAERRBAR" Branch FIXED (0x5ab) [] [] [];
+    Cgaerrbar "CGAERRBAR" Branch FIXED (0x5ab) [] [] [] @HOPPER;
     Tex "TEX" Memory FIXED (0xf60 | 15 << 72 | unused(81) | bit(84) | UR) [group!([87, 88, 89] "LL" 3 "LZ" 1)]
         [general(64).pair(), D.pair()]
         [general(24).sized(coordinate_words), general(32), uniform(40).pair(), number(46, 8), DIMENSIONS];
@@ -495,7 +505,7 @@ rows! {
     Atoms "ATOMS" Shared FIXED (0x38c) [ATOMIC, ATOMIC_SIZE] [LOADED] [BASE, OFFSET, STORED];
     AtomsUniform "ATOMS" Shared FIXED (0x98c | UR) [ATOMIC, ATOMIC_SIZE] [LOADED] [BASE, added(64), OFFSET, STORED];
     AtomsCas "ATOMS" Shared FIXED (0x38d) [COMPARE_AND_SWAP, ATOMIC_SIZE] [LOADED] [BASE, OFFSET, STORED, SWAPPED];
-    AtomsCount "ATOMS" Shared FIXED (0xf8c | 11 << 87 | UR) [always!("POPC.INC.32")] [D] [BASE, added(64), OFFSET];
+    AtomsCount "ATOMS" Shared FIXED (0xf8c | 11 << 87 | UR) [always!("POPC.INC.32")] [D] [BASE, added(64), OFFSET] @SINCE_SM80;
 
     // Exchanges within a warp. A shuffle's lane and bounds may each be a register or a number.
     Shfl "SHFL" Shared FIXED (0x389) [SHUFFLE] [P, D] [general(24), general(32), general(64)];
@@ -509,8 +519,8 @@ rows! {
         [general(24).sized(access_words)];
     MatchAll "MATCH" Shared FIXED (0x3a1) [always!("ALL"), flag!("U64" 73)] [P, D] [general(24).sized(access_words)];
     Redux "REDUX" Shared FIXED (0x3c4) [group!([78, 79, 80] "" 0 "OR" 1 "XOR" 2 "SUM" 3 "MIN" 4 "MAX" 5), flag!("S32" 73)]
-        [uniform(16)] [general(24)];
-    Elect "ELECT" ToUniform FIXED (0x82f) [] [P, uniform(16)] [IF];
+        [uniform(16)] [general(24)] @SINCE_SM80;
+    Elect "ELECT" ToUniform FIXED (0x82f) [] [P, uniform(16)] [IF] @HOPPER;
 
     // Barriers of a block. The name and the thread count may each be a register or a number.
     Bar "BAR" Branch FIXED (0xb1d) [BARRIER_KIND] [] [BARRIER_NAME, THREADS];
@@ -549,7 +559,7 @@ rows! {
     BmovTo "BMOV" Constant FIXED (0x356) [always!("32")] [] [Field::new(Place::Register(File::Barrier, 24)), general(32)];
     Warpsync "WARPSYNC" Branch FIXED (0x348 | unused(87)) [flag!("EXCLUSIVE" 85)] [] [general(24)];
     WarpsyncAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("ALL")] [] [];
-    WarpsyncCollective "WARPSYNC" Branch FIXED (0x348 | unused(87)) [always!("COLLECTIVE" 86)] [] [general(24), TARGET];
-    WarpsyncCollectiveAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("COLLECTIVE.ALL" 86)] [] [TARGET];
-    Endcollective "ENDCOLLECTIVE" Branch FIXED (0x91b | unused(87)) [] [] [];
+    WarpsyncCollective "WARPSYNC" Branch FIXED (0x348 | unused(87)) [always!("COLLECTIVE" 86)] [] [general(24), TARGET] @HOPPER;
+    WarpsyncCollectiveAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("COLLECTIVE.ALL" 86)] [] [TARGET] @HOPPER;
+    Endcollective "ENDCOLLECTIVE" Branch FIXED (0x91b | unused(87)) [] [] [] @HOPPER;
 }

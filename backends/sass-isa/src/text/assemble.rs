@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::operands::{integer, resolve};
 use super::syntax::{Atom, Line, Statement, parse_line};
+use crate::arch::Arch;
 use crate::cubin::{Cubin, Kernel, Parameter, Pointer, Storage, Variable};
 use crate::instruction::{Control, File, INSTRUCTION_BYTES, Instruction};
 use crate::{control, flow, hazards};
@@ -28,12 +29,13 @@ pub struct Assembled {
 
 /// Parses one instruction that will sit at `address`. `labels` gives the offset of each label.
 pub fn parse_instruction(
+    arch: Arch,
     text: &str,
     address: u32,
     labels: &dyn Fn(&str) -> Option<u32>,
 ) -> Result<Instruction, String> {
     match parse_line(text)? {
-        Line::Instruction(statement) => resolve(&statement, address, labels),
+        Line::Instruction(statement) => resolve(arch, &statement, address, labels),
         _ => Err("expected an instruction".to_owned()),
     }
 }
@@ -55,6 +57,7 @@ struct Assembler<'a> {
     cubin: Cubin,
     bodies: Vec<Body<'a>>,
     has_version: bool,
+    has_target: bool,
     /// Whether `.bytes` continues a kernel's bank rather than a variable.
     in_bank: bool,
 }
@@ -68,13 +71,13 @@ pub fn assemble(text: &str) -> Result<Assembled, Vec<Message>> {
             errors.push(Message { line, text });
         }
     }
-    if errors.is_empty() && (!assembler.has_version || assembler.cubin.architecture == 0) {
+    if errors.is_empty() && (!assembler.has_version || !assembler.has_target) {
         let text = format!("the file must begin with `.version {}` and `.target sm_90`", super::VERSION);
         errors.push(Message { line: 1, text });
     }
     let mut warnings = Vec::new();
     for (kernel, body) in assembler.cubin.kernels.iter_mut().zip(&assembler.bodies) {
-        if let Err(more) = finish_kernel(kernel, body, &mut warnings) {
+        if let Err(more) = finish_kernel(assembler.cubin.arch, kernel, body, &mut warnings) {
             errors.extend(more);
         }
     }
@@ -82,17 +85,22 @@ pub fn assemble(text: &str) -> Result<Assembled, Vec<Message>> {
     if errors.is_empty() { Ok(Assembled { cubin: assembler.cubin, warnings }) } else { Err(errors) }
 }
 
-fn finish_kernel(kernel: &mut Kernel, body: &Body, warnings: &mut Vec<Message>) -> Result<(), Vec<Message>> {
+fn finish_kernel(
+    arch: Arch,
+    kernel: &mut Kernel,
+    body: &Body,
+    warnings: &mut Vec<Message>,
+) -> Result<(), Vec<Message>> {
     let labels = |name: &str| body.labels.get(name).copied();
     let (mut code, mut errors) = (Vec::new(), Vec::new());
     for ((line, item), address) in body.items.iter().zip((0..).step_by(INSTRUCTION_BYTES as usize)) {
         match item {
-            Item::Statement(statement) => match resolve(statement, address, &labels) {
+            Item::Statement(statement) => match resolve(arch, statement, address, &labels) {
                 Ok(instruction) => code.push(instruction),
                 Err(text) => errors.push(Message { line: *line, text }),
             },
             // An unknown word may do anything, so it is taken to do nothing.
-            Item::Word(word) => code.push(crate::decode(*word, address).unwrap_or_else(flow::filler)),
+            Item::Word(word) => code.push(crate::decode(arch, *word, address).unwrap_or_else(flow::filler)),
         }
     }
     if !errors.is_empty() {
@@ -102,9 +110,9 @@ fn finish_kernel(kernel: &mut Kernel, body: &Body, warnings: &mut Vec<Message>) 
     if body.items.iter().any(is_open) {
         let given: Vec<Option<Control>> =
             body.items.iter().zip(&code).map(|(item, code)| (!is_open(item)).then_some(code.control)).collect();
-        control::complete(&mut code, &given);
+        control::complete(arch, &mut code, &given);
     }
-    for hazard in hazards::check(&code) {
+    for hazard in hazards::check(arch, &code) {
         let text = format!("{} (see line {})", hazard.describe(&code), body.items[hazard.earlier].0);
         warnings.push(Message { line: body.items[hazard.later].0, text });
     }
@@ -117,11 +125,11 @@ fn finish_kernel(kernel: &mut Kernel, body: &Body, warnings: &mut Vec<Message>) 
     for (index, ((line, item), instruction)) in body.items.iter().zip(&code).enumerate() {
         kernel.code.push(match item {
             Item::Word(word) => *word,
-            Item::Statement(_) => crate::encode(instruction, index as u32 * INSTRUCTION_BYTES)
+            Item::Statement(_) => crate::encode(arch, instruction, index as u32 * INSTRUCTION_BYTES)
                 .map_err(|reason| vec![Message { line: *line, text: reason.to_owned() }])?,
         });
     }
-    flow::close(&mut kernel.code);
+    flow::close(arch, &mut kernel.code);
     Ok(())
 }
 
@@ -168,8 +176,11 @@ impl<'a> Assembler<'a> {
                 }
                 self.has_version = true;
             }
-            (".target", [target]) if target.text == "sm_90" => self.cubin.architecture = 90,
-            (".target", _) => return Err("the assembler knows only sm_90".to_owned()),
+            (".target", [target]) => {
+                let arch = Arch::ALL.into_iter().find(|arch| arch.to_string() == target.text);
+                self.cubin.arch = arch.ok_or_else(|| format!("the assembler knows only {}", Arch::NAMES))?;
+                self.has_target = true;
+            }
             (".address", [name]) => self.cubin.addresses.push(name.text.to_owned()),
             (".global", [name, rest @ ..]) => self.variable(name, Storage::Global, numbers(rest)?)?,
             (".managed", [name, rest @ ..]) => self.variable(name, Storage::Managed, numbers(rest)?)?,

@@ -4,6 +4,7 @@ use half::{bf16, f16};
 use smallvec::SmallVec;
 
 use super::syntax::{Argument, Atom, Statement};
+use crate::arch::Arch;
 use crate::instruction::{Control, File, Instruction, Op, Operand, Register, Value};
 use crate::table::{Field, Opcode, Place, Style, special_register};
 
@@ -12,7 +13,7 @@ const IMAD_ALIASES: [&str; 3] = ["IMAD.MOV", "IMAD.SHL", "IMAD.IADD"];
 
 pub(super) type Labels<'a> = &'a dyn Fn(&str) -> Option<u32>;
 
-pub(super) fn resolve(statement: &Statement, address: u32, labels: Labels) -> Result<Instruction, String> {
+pub(super) fn resolve(arch: Arch, statement: &Statement, address: u32, labels: Labels) -> Result<Instruction, String> {
     let mnemonic = match IMAD_ALIASES.iter().find_map(|alias| statement.mnemonic.strip_prefix(alias)) {
         Some(rest) => format!("IMAD{rest}"),
         None => statement.mnemonic.to_owned(),
@@ -41,7 +42,7 @@ pub(super) fn resolve(statement: &Statement, address: u32, labels: Labels) -> Re
         };
         let control = Control { reuse: matcher.reuse, ..control };
         let instruction = Instruction { op, guard, operands: matcher.operands, control };
-        match crate::encode(&instruction, address) {
+        match crate::encode(arch, &instruction, address) {
             Ok(_) => return Ok(instruction),
             Err(reason) => refusal = refusal.or(Some(reason)),
         }

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use half::{bf16, f16};
 use rustc_hash::FxHashSet;
 
+use crate::arch::Arch;
 use crate::cubin::{Cubin, Kernel, Storage, Variable};
 use crate::instruction::{Control, File, Instruction, Op, Operand, Register, Value};
 use crate::table::{Adjust, Field, Place, Style, special_register_name};
@@ -169,8 +170,9 @@ fn write_address(out: &mut Formatter, items: &[(&Field, Operand)]) -> fmt::Resul
 }
 
 /// A kernel's code, with labels and control codes. A word that the table does not know appears as `.word`.
-pub fn listing(kernel: &Kernel) -> String {
-    let decoded: Vec<_> = kernel.words().map(|(address, word)| (address, word, crate::decode(word, address))).collect();
+pub fn listing(arch: Arch, kernel: &Kernel) -> String {
+    let decoded: Vec<_> =
+        kernel.words().map(|(address, word)| (address, word, crate::decode(arch, word, address))).collect();
     let targets: FxHashSet<u32> =
         decoded.iter().filter_map(|(_, _, instruction)| instruction.as_ref()?.target()).collect();
     let mut text = String::new();
@@ -191,7 +193,7 @@ pub fn listing(kernel: &Kernel) -> String {
 
 /// The whole cubin as text that [`assemble`](super::assemble) reads.
 pub fn disassemble(cubin: &Cubin) -> String {
-    let mut lines = vec![format!(".version {}", super::VERSION), format!(".target sm_{}", cubin.architecture)];
+    let mut lines = vec![format!(".version {}", super::VERSION), format!(".target {}", cubin.arch)];
     for variable in &cubin.variables {
         describe_variable(&mut lines, variable);
     }
@@ -201,7 +203,7 @@ pub fn disassemble(cubin: &Cubin) -> String {
     lines.extend(cubin.addresses.iter().map(|symbol| format!(".address \"{symbol}\"")));
     for kernel in &cubin.kernels {
         describe_kernel(&mut lines, kernel);
-        lines.push(listing(kernel).trim_end().to_owned());
+        lines.push(listing(cubin.arch, kernel).trim_end().to_owned());
     }
     lines.join("\n") + "\n"
 }

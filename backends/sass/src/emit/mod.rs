@@ -10,7 +10,7 @@ use warpc_sass_isa::cubin::{ADDRESS_BANK, PARAMETER_BANK};
 use warpc_sass_isa::{self as isa, File, INSTRUCTION_BYTES, Instruction, Op, Opcode, Register, Unit, Value, control};
 
 use crate::mir::{Action, Block, BlockId, Callee, Edge, Function, Inst, Kind, Operand};
-use crate::target::{self, launch};
+use crate::target;
 use crate::{Options, tidy};
 use constants::Constants;
 
@@ -89,7 +89,7 @@ pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code 
     }
     let mode = if options.safe { control::Mode::Safe } else { control::Mode::Fast };
     let offsets;
-    (code.instructions, offsets) = control::assign(code.instructions, mode);
+    (code.instructions, offsets) = control::assign(function.arch, code.instructions, mode);
     code.locs.iter_mut().for_each(|(index, _)| *index = offsets[*index as usize]);
     code
 }
@@ -193,10 +193,16 @@ impl Emitter<'_> {
         let stack = Operand::physical(target::STACK_POINTER);
         if self.function.is_kernel {
             if self.code.makes_calls || self.code.frame_bytes > 0 {
-                self.plain(Opcode::Ldc, &[stack], &[Operand::constant(PARAMETER_BANK, launch::STACK_TOP)]);
+                self.plain(
+                    Opcode::Ldc,
+                    &[stack],
+                    &[Operand::constant(PARAMETER_BANK, self.function.arch.launch().stack_top)],
+                );
             }
-            let descriptor = Operand::constant(PARAMETER_BANK, launch::DESCRIPTOR);
-            self.plain(Opcode::Uldc.with("64"), &[Operand::physical(target::DESCRIPTOR)], &[descriptor]);
+            if let Some(offset) = self.function.arch.launch().descriptor {
+                let descriptor = Operand::constant(PARAMETER_BANK, offset);
+                self.plain(Opcode::Uldc.with("64"), &[Operand::physical(target::DESCRIPTOR)], &[descriptor]);
+            }
             self.constants.load_pinned(&mut self.code.instructions);
         }
         self.move_stack(self.code.frame_bytes.wrapping_neg());

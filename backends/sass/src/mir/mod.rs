@@ -13,7 +13,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use warpc_ir::analysis::Location;
 use warpc_ir::{FuncId, GlobalId, Loc};
-use warpc_sass_isa::{File, Op, Opcode, Register};
+use warpc_sass_isa::{Arch, File, Op, Opcode, Register};
 
 pub use liveness::Liveness;
 
@@ -347,6 +347,7 @@ pub struct RegData {
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
+    pub arch: Arch,
     pub name: String,
     pub loc: Loc,
     pub is_kernel: bool,

@@ -125,11 +125,12 @@ impl<'a> Builder<'a> {
         self.stamp += 1;
         let block = &function.blocks[id];
         let nodes = block.insts.iter().map(|inst| {
-            let (pipe, busy) = timing::occupancy(op_of(inst));
+            let (pipe, busy) = timing::occupancy(function.arch, op_of(inst));
             Node {
                 pipe,
                 busy,
-                is_far_load: timing::typical_latency(op_of(inst)) >= FAR_LATENCY && inst.defs().next().is_some(),
+                is_far_load: timing::typical_latency(function.arch, op_of(inst)) >= FAR_LATENCY
+                    && inst.defs().next().is_some(),
                 ..Node::default()
             }
         });
@@ -155,10 +156,11 @@ impl<'a> Builder<'a> {
                 let fact = self.fact(reg);
                 if let Some(definition) = fact.definition {
                     let writer = op_of(&insts[definition as usize]);
-                    let reader = Port { is_guard: inst.guard.reg() == Some(reg), ..Port::of(op_of(inst), file) };
+                    let reader =
+                        Port { is_guard: inst.guard.reg() == Some(reg), ..Port::of(function.arch, op_of(inst), file) };
                     let cycles = match writer.unit().has_variable_latency() {
-                        true => timing::typical_latency(writer),
-                        false => timing::read_after_write(Port::of(writer, file), reader),
+                        true => timing::typical_latency(function.arch, writer),
+                        false => timing::read_after_write(Port::of(function.arch, writer, file), reader),
                     };
                     graph.order(definition, index, cycles);
                 }
@@ -260,8 +262,11 @@ impl<'a> Builder<'a> {
                     i16::from(fact.lives_out || fact.value.is_some());
                 if fact.lives_out {
                     let is_condition = block.condition.is_some_and(|condition| condition.reg() == Some(reg));
-                    height =
-                        height.max(if is_condition { BRANCH_LATENCY } else { timing::typical_latency(op_of(inst)) });
+                    height = height.max(if is_condition {
+                        BRANCH_LATENCY
+                    } else {
+                        timing::typical_latency(function.arch, op_of(inst))
+                    });
                 }
             }
             let through =

@@ -8,6 +8,7 @@ mod graph;
 mod list;
 
 use warpc_ir::analysis::Aliases;
+use warpc_sass_isa::Arch;
 use warpc_sass_isa::timing::PIPES;
 
 use crate::mir::{Function, Inst, Liveness};
@@ -26,6 +27,7 @@ const USUAL_THREADS: u32 = 256;
 /// What limits a function's registers and its kernel's occupancy.
 #[derive(Clone, Copy)]
 pub struct Limits {
+    pub arch: Arch,
     /// The most registers that may be declared.
     pub registers: u32,
     pub threads: Option<u32>,
@@ -69,8 +71,12 @@ impl Scheduler {
 
     /// The time that a warp's work takes a scheduler which has others to switch to.
     fn cost(&self, plan: &Plan, limits: Limits) -> f32 {
-        let warps =
-            target::resident_warps(plan.registers, limits.threads.unwrap_or(USUAL_THREADS), limits.shared_bytes);
+        let warps = target::resident_warps(
+            limits.arch,
+            plan.registers,
+            limits.threads.unwrap_or(USUAL_THREADS),
+            limits.shared_bytes,
+        );
         let block_cost = |((graph, frequency), schedule): (&(Graph, f32), &Schedule)| {
             let mut busy = [0; PIPES];
             graph.nodes.iter().for_each(|node| busy[node.pipe] += node.busy);

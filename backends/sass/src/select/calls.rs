@@ -5,7 +5,7 @@
 
 use warpc_ir::{self as ir, InstData, IntCond, ParamKind, Sign, Symbol, Type, Value};
 use warpc_sass_isa::Opcode;
-use warpc_sass_isa::cubin::{FIRST_PARAMETER, PARAMETER_BANK};
+use warpc_sass_isa::cubin::PARAMETER_BANK;
 
 use super::memory::STACK;
 use super::{Selector, one};
@@ -102,7 +102,7 @@ impl Selector<'_> {
             return Err(format!("the parameters of `{}` take {size} bytes, more than {MAX_PARAMETER_BYTES}", ir.name));
         }
         for ((&value, param), offset) in values.iter().zip(&ir.params).zip(offsets) {
-            let offset = FIRST_PARAMETER + offset;
+            let offset = u32::from(self.arch.launch().parameters) + offset;
             if let ParamKind::Bytes { .. } = param.kind {
                 self.define(value, one(Operand::number(offset)));
                 continue;

@@ -297,7 +297,10 @@ impl Selector<'_> {
         self.extensions[inst.results[0]] = Some(sign);
         let is_word = self.result_type(inst) == Type::I32;
         // Clamping at zero comes free with another minimum or maximum.
-        let clamps = is_word && inst.op == ir::Op::Max(Signed) && self.ir.as_const(inst.args[1]) == Some(0);
+        let clamps = is_word
+            && Opcode::Vimnmx.with("RELU").exists_on(self.arch)
+            && inst.op == ir::Op::Max(Signed)
+            && self.ir.as_const(inst.args[1]) == Some(0);
         let inner = self
             .absorbable(inst.args[0])
             .filter(|inner| clamps && matches!(inner.op, ir::Op::Min(Signed) | ir::Op::Max(Signed)));
@@ -312,7 +315,8 @@ impl Selector<'_> {
             };
             let ([a, b], other) = (terms(inner, false).map(|term| self.term(term)), self.word(other));
             let [a, b] = commute(a, b);
-            if a.is_register() && !a.negate && (b.is_register() || other.is_register()) {
+            let fits = a.is_register() && !a.negate && (b.is_register() || other.is_register());
+            if fits && Opcode::Viaddmnmx.exists_on(self.arch) {
                 return self.compute(Opcode::Viaddmnmx.with(signedness(sign)).with(clamp), &[a, b, other, is_min]);
             }
         }

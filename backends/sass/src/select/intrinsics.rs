@@ -11,7 +11,6 @@ use super::memory::{DESCRIPTOR, OFFSET_BITS};
 use super::operands::{minus, split};
 use super::{Selector, Words, one};
 use crate::mir::{Effect, Inst, Kind, Operand};
-use crate::target::launch;
 
 /// A level of detail so low that a texture's largest level is always the one read.
 const LARGEST_LEVEL: f32 = -32.0;
@@ -95,14 +94,14 @@ impl Selector<'_> {
             LaneMaskLe => self.special("SR_LEMASK"),
             LaneMaskGt => self.special("SR_GTMASK"),
             LaneMaskGe => self.special("SR_GEMASK"),
-            BlockDimX => launch_word(launch::BLOCK_SIZE, 0),
-            BlockDimY => launch_word(launch::BLOCK_SIZE, 1),
-            BlockDimZ => launch_word(launch::BLOCK_SIZE, 2),
-            GridDimX => launch_word(launch::GRID_SIZE, 0),
-            GridDimY => launch_word(launch::GRID_SIZE, 1),
-            GridDimZ => launch_word(launch::GRID_SIZE, 2),
-            DynamicSharedSize => launch_word(launch::DYNAMIC_SHARED_SIZE, 0),
-            SmCount => launch_word(launch::MULTIPROCESSORS, 0),
+            BlockDimX => launch_word(self.arch.launch().block_size, 0),
+            BlockDimY => launch_word(self.arch.launch().block_size, 1),
+            BlockDimZ => launch_word(self.arch.launch().block_size, 2),
+            GridDimX => launch_word(self.arch.launch().grid_size, 0),
+            GridDimY => launch_word(self.arch.launch().grid_size, 1),
+            GridDimZ => launch_word(self.arch.launch().grid_size, 2),
+            DynamicSharedSize => launch_word(self.arch.launch().dynamic_shared_size, 0),
+            SmCount => launch_word(self.arch.launch().multiprocessors, 0),
             SmId => self.changing(Opcode::S2r, 1, "SR_VIRTUALSMID", Effect::Observable)[0],
             WarpId => {
                 let identity = self.changing(Opcode::S2r, 1, "SR_VIRTID", Effect::Observable)[0];

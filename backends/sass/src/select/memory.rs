@@ -11,7 +11,7 @@ use warpc_sass_isa::{File, Op, Opcode, Register};
 use super::operands::minus;
 use super::{Selector, Words, one};
 use crate::mir::{Effect, Kind, Operand};
-use crate::target::{self, launch};
+use crate::target;
 
 pub(super) const STACK: Operand = Operand::physical(target::STACK_POINTER);
 pub(super) const DESCRIPTOR: Operand = Operand::physical(target::DESCRIPTOR);
@@ -81,8 +81,8 @@ impl Selector<'_> {
         let words = self.words(value);
         match space {
             Space::Shared => [words[0], self.special("SR_SWINHI")],
-            Space::Local => self.add_pairs(words, window(launch::LOCAL_WINDOW)),
-            Space::Const => self.add_pairs(words, window(launch::CONSTANT_WINDOW)),
+            Space::Local => self.add_pairs(words, window(self.arch.launch().local_window)),
+            Space::Const => self.add_pairs(words, window(self.arch.launch().constant_window)),
             _ => words,
         }
     }
@@ -91,8 +91,8 @@ impl Selector<'_> {
         let words = self.words(value);
         match space {
             Space::Shared => one(words[0]),
-            Space::Local => one(self.add_words(words[0], minus(window(launch::LOCAL_WINDOW)[0]))),
-            Space::Const => one(self.add_words(words[0], minus(window(launch::CONSTANT_WINDOW)[0]))),
+            Space::Local => one(self.add_words(words[0], minus(window(self.arch.launch().local_window)[0]))),
+            Space::Const => one(self.add_words(words[0], minus(window(self.arch.launch().constant_window)[0]))),
             _ => words,
         }
     }
@@ -106,7 +106,7 @@ impl Selector<'_> {
             Space::Const => (IntCond::Ult, Operand::TRUE),
             _ => (IntCond::Uge, self.test(Opcode::Qspc.with("G"), &[address])),
         };
-        let offset = self.subtract_pairs(self.words(value), window(launch::CONSTANT_WINDOW));
+        let offset = self.subtract_pairs(self.words(value), window(self.arch.launch().constant_window));
         self.compare_pairs(cond, offset, one(Operand::number(self.symbols.constant_bytes)), "AND", other)
     }
 

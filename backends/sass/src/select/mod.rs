@@ -19,7 +19,7 @@ mod warp;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use warpc_ir::{self as ir, Diagnostic, GlobalId, InstData, Loc, Module, Sign, Slot, Terminator, Type, Value};
-use warpc_sass_isa::{File, Opcode};
+use warpc_sass_isa::{Arch, File, Opcode};
 
 use crate::mir::{self, BlockId, Effect, Inst, Kind, Operand};
 use crate::prepare::Prepared;
@@ -34,6 +34,7 @@ const LOOP_WEIGHT: f32 = 8.0;
 const COLD_WEIGHT: f32 = 0.01;
 
 struct Selector<'a> {
+    arch: Arch,
     module: &'a Module,
     symbols: &'a Symbols,
     /// Known in a kernel only.
@@ -80,6 +81,7 @@ pub fn select(
 ) -> Result<mir::Function, Diagnostic> {
     let ir = &prepared.function;
     let mut selector = Selector {
+        arch: symbols.arch,
         module,
         symbols,
         shared_addresses,
@@ -90,7 +92,13 @@ pub fn select(
         logic_uses: SecondaryMap::new(),
         cuts: FxHashMap::default(),
         wants_sign: SecondaryMap::new(),
-        out: mir::Function { name: ir.name.clone(), loc: ir.loc, is_kernel: ir.is_kernel, ..mir::Function::default() },
+        out: mir::Function {
+            arch: symbols.arch,
+            name: ir.name.clone(),
+            loc: ir.loc,
+            is_kernel: ir.is_kernel,
+            ..mir::Function::default()
+        },
         blocks: SecondaryMap::new(),
         values: SecondaryMap::with_capacity(ir.value_count()),
         extensions: SecondaryMap::new(),

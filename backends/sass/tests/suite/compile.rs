@@ -2,7 +2,7 @@
 
 use warpc_ir::{Access, Builder, Edge, Function, IntCond, Intrinsic, Module, Op, Param, Space, Type, Value};
 use warpc_sass::{Options, Output, compile};
-use warpc_sass_isa::{Instruction, Opcode, hazards};
+use warpc_sass_isa::{Arch, Instruction, Opcode, hazards};
 
 fn kernel(body: impl FnOnce(&mut Builder, Value, Value)) -> Module {
     let mut function = Function::new("k", vec![Param::pointer(false)], Vec::new());
@@ -19,7 +19,7 @@ fn kernel(body: impl FnOnce(&mut Builder, Value, Value)) -> Module {
 
 fn checked(module: &Module, max_registers: Option<u32>) -> (Output, Vec<Instruction>) {
     let output = compile(module, &Options { verify: true, max_registers, ..Options::default() }).unwrap();
-    let code = output.cubin.kernels[0].decode().unwrap();
+    let code = output.cubin.kernels[0].decode(output.cubin.arch).unwrap();
     (output, code)
 }
 
@@ -123,7 +123,7 @@ fn the_hazard_checker_catches_every_dropped_wait_and_short_stall() {
         {
             let mut broken = code.clone();
             broken[index].control = control;
-            assert!(!hazards::check(&broken).is_empty(), "`{instruction}` with {control} was not caught");
+            assert!(!hazards::check(Arch::Sm90, &broken).is_empty(), "`{instruction}` with {control} was not caught");
             caught += 1;
         }
     }

@@ -62,8 +62,9 @@ pub fn describe_launch(code: &Code, shape: Shape, bank: &mut [u8]) {
 }
 
 pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Result<Code, String> {
-    let listing = kernel.decode().map_err(|offset| format!("the instruction at {offset:#x} of `{name}` is unknown"))?;
-    let first_parameter = first_parameter(cubin);
+    let listing =
+        kernel.decode(cubin.arch).map_err(|offset| format!("the instruction at {offset:#x} of `{name}` is unknown"))?;
+    let first_parameter = u32::from(cubin.arch.launch().parameters);
     let parameter =
         |it: &warpc_sass_isa::cubin::Parameter| Parameter { offset: first_parameter + it.offset, size: it.size };
     if kernel.parameter_bytes() > 32 << 10 || kernel.shared_bytes > 228 << 10 || kernel.stack_bytes > 512 << 10 {
@@ -77,14 +78,14 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
         parameters: kernel.parameters.iter().map(parameter).collect(),
         parameter_bytes: first_parameter + kernel.parameter_bytes(),
         shared,
-        static_shared_bytes: kernel.shared_bytes.saturating_sub(if cubin.architecture >= 90 { 1024 } else { 0 }).into(),
+        static_shared_bytes: kernel.shared_bytes.saturating_sub(cubin.arch.first_shared_address()).into(),
         constant_base: banks.get(&warpc_sass_isa::cubin::VARIABLE_BANK).map_or(0, |bank| bank.address),
         callees_by_address: (SYSTEM_WINDOW..).step_by(16).zip(calls.map(Callee::System)).collect(),
         ..Code::default()
     };
 
     let mut refusals: FxHashMap<usize, (Kind, String)> = FxHashMap::default();
-    for hazard in hazards::check(&listing) {
+    for hazard in hazards::check(cubin.arch, &listing) {
         refusals.insert(hazard.later, (Kind::Hazard, hazard.describe(&listing)));
     }
     let mut translator = Translator {
@@ -116,10 +117,6 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
     code.functions.push(FunctionCode { narrow_registers, wide_registers, slots, ..FunctionCode::default() });
     code.listing = listing;
     Ok(code)
-}
-
-fn first_parameter(_: &Cubin) -> u32 {
-    warpc_sass_isa::cubin::FIRST_PARAMETER
 }
 
 /// There is no meaning here for an instruction in this form.
