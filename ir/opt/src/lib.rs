@@ -19,7 +19,7 @@ mod pipeline;
 mod simplify;
 mod sink;
 
-pub use pipeline::{Goal, Observer, Optimizer, Options, PASSES, Pass};
+pub use pipeline::{Goal, Observer, Optimizer, Options, PASSES, Pass, Point};
 
 use warpc_ir::Module;
 

@@ -73,6 +73,18 @@ pub trait Observer: Send {
 
     /// Called after each pass that ran. An error stops the pipeline.
     fn after(&mut self, pass: &str, module: &Module, function: &Function, changed: bool) -> Result<(), Diagnostic>;
+
+    /// Runs passes of its own, and says whether they changed anything.
+    fn extend(&mut self, _: Point, _: &Module, _: &mut Function) -> Result<bool, Diagnostic> {
+        Ok(false)
+    }
+}
+
+/// Where an [`Observer`] may add to the pipeline. Every function that survives inlining passes each point once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Point {
+    Inlined,
+    Optimized,
 }
 
 pub struct Optimizer<'a> {
@@ -246,10 +258,29 @@ impl Run<'_, '_> {
         Ok(changed)
     }
 
+    fn extend(&mut self, point: Point) -> Result<bool, Diagnostic> {
+        let observer = self.observer.and_then(|observer| observer.lock().ok());
+        observer.map_or(Ok(false), |mut observer| observer.extend(point, self.context.module, self.function))
+    }
+
     fn finish(&mut self) -> Result<(), Diagnostic> {
-        if self.context.options.level == 0 || self.context.options.goal == Goal::Checker {
-            return self.all(&[EXPAND, LAYOUT]).map(drop);
+        let optimizes = self.context.options.level > 0 && self.context.options.goal != Goal::Checker;
+        let is_extended = self.extend(Point::Inlined)?;
+        if optimizes {
+            if is_extended {
+                self.tidy()?;
+            }
+            self.improve()?;
+        } else {
+            self.all(&[EXPAND, LAYOUT])?;
         }
+        if self.extend(Point::Optimized)? {
+            self.all(if optimizes { &[EXPAND, DCE, CFG, LAYOUT] } else { &[EXPAND, LAYOUT] })?;
+        }
+        Ok(())
+    }
+
+    fn improve(&mut self) -> Result<(), Diagnostic> {
         self.infer_spaces()?;
         for _ in 0..MAX_ROUNDS {
             if !self.step(&[UNROLL])? {
