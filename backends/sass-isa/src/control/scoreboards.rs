@@ -19,36 +19,65 @@ const LONGEST_QUEUE: usize = 128;
 const COPY_SCOREBOARD: u8 = 0;
 const ALL: u8 = (1 << Control::SCOREBOARDS) - 1;
 
-/// When something will be done and when it is first needed, both as instruction indices.
+/// What waiting for a load from outside the multiprocessor takes at least.
+const FAR_LATENCY: usize = 100;
+
+/// Something that a scoreboard counts.
 #[derive(Clone, Copy, Default)]
 struct Span {
+    /// By the chooser's clock.
     done: usize,
+    /// The index of the first instruction that waits for it.
     needed: usize,
 }
 
 struct Chooser {
     boards: [Span; Control::SCOREBOARDS as usize],
     first_usable: usize,
+    /// How many far loads come before each instruction.
+    far_loads: Vec<usize>,
+    index: usize,
+    /// About how many cycles a warp that runs alone has taken so far.
+    clock: usize,
 }
 
 impl Chooser {
-    fn choose(&mut self, now: usize, new: Span) -> u8 {
-        let free = self.boards[self.first_usable..].iter().filter(|board| board.needed <= now).count();
+    fn advance_to(&mut self, index: usize) {
+        let awaited = self.boards.iter().filter(|board| board.needed == index);
+        (self.index, self.clock) = (index, awaited.map(|board| board.done).fold(self.clock + 1, usize::max));
+    }
+
+    /// The cycles lost if whoever waits for one of these must wait for both.
+    fn cost_of_sharing(&self, a: Span, b: Span) -> usize {
+        let (sooner, later) = if a.needed <= b.needed { (a, b) } else { (b, a) };
+        let delay = later.done.saturating_sub(sooner.done.max(self.clock + (sooner.needed - self.index)));
+        let far_loads_before = |span: Span| self.far_loads[span.needed.min(self.far_loads.len() - 1)];
+        // The wait would come soon anyway, but a load that it holds up then waits all over again.
+        let holds_up_loads = far_loads_before(later) > far_loads_before(sooner);
+        if holds_up_loads { delay } else { delay.min(later.needed - sooner.needed) }
+    }
+
+    fn choose(&mut self, new: Span) -> u8 {
+        let is_free = |board: &Span| board.needed <= self.index;
+        let is_quick = |span: &Span| is_free(span) || span.done < self.clock + FAR_LATENCY;
+        let usable = &self.boards[self.first_usable..];
+        let free = usable.iter().filter(|board| is_free(board)).count();
+        let quick = usable.iter().filter(|board| is_quick(board)).count();
         let cost = |board: &Span| {
-            if board.needed <= now {
-                // The last free scoreboards are worth keeping if sharing another costs little.
-                return [0, 17, 7, 3].get(free).copied().unwrap_or(1);
-            }
-            let (sooner, later) = if board.needed <= new.needed { (board, &new) } else { (&new, board) };
-            let delay = later.done.saturating_sub(sooner.needed.max(sooner.done));
-            2 * delay.min(later.needed - sooner.needed)
+            // The last free scoreboards are worth keeping if sharing another costs little.
+            let own = match is_free(board) {
+                true => [0, 17, 7, 3].get(free).copied().unwrap_or(1),
+                false => 2 * self.cost_of_sharing(*board, new),
+            };
+            // Short waits need somewhere to go while far loads are under way.
+            let takes_last_quick = quick == 1 && is_quick(board) && !is_quick(&new);
+            own + if takes_last_quick { 2 * FAR_LATENCY } else { 0 }
         };
-        let usable = self.first_usable..self.boards.len();
-        let best = usable.min_by_key(|&index| (cost(&self.boards[index]), self.boards[index].done)).unwrap_or(0);
-        let board = &mut self.boards[best];
-        let is_free = board.needed <= now;
-        *board =
-            if is_free { new } else { Span { done: board.done.max(new.done), needed: board.needed.min(new.needed) } };
+        let indices = self.first_usable..self.boards.len();
+        let best = indices.min_by_key(|&index| (cost(&self.boards[index]), self.boards[index].done)).unwrap_or(0);
+        let old = self.boards[best];
+        let shared = Span { done: old.done.max(new.done), needed: old.needed.min(new.needed) };
+        self.boards[best] = if is_free(&old) { new } else { shared };
         best as u8
     }
 }
@@ -86,10 +115,18 @@ fn next_conflicts(code: &[Instruction], shape: &Shape) -> Vec<(usize, usize)> {
 
 pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Control>]) {
     let has_copies = code.iter().any(|instruction| instruction.op.opcode == Opcode::Ldgdepbar);
-    let mut chooser = Chooser { boards: Default::default(), first_usable: usize::from(has_copies) };
+    let latency = |instruction: &Instruction| timing::typical_latency(shape.arch, instruction.op) as usize;
+    let mut far_loads = vec![0];
+    for (index, instruction) in code.iter().enumerate() {
+        let is_far_load = latency(instruction) >= FAR_LATENCY && !instruction.results().is_empty();
+        far_loads.push(far_loads[index] + usize::from(is_far_load));
+    }
+    let first_usable = usize::from(has_copies);
+    let mut chooser = Chooser { boards: Default::default(), first_usable, far_loads, index: 0, clock: 0 };
     let conflicts = next_conflicts(code, shape);
     let mut queues_free = [0; timing::PIPES];
     for (index, instruction) in code.iter_mut().enumerate() {
+        chooser.advance_to(index);
         if !instruction.op.unit().has_variable_latency() || matches!(given.get(index), Some(Some(_))) {
             continue;
         }
@@ -104,14 +141,13 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
             instruction.control.write = Some(COPY_SCOREBOARD);
         } else if has_results {
             let queue = &mut queues_free[timing::occupancy(shape.arch, instruction.op).0];
-            *queue = index.max(*queue + SERVICE_TIME).min(index + LONGEST_QUEUE);
-            let done = *queue + timing::typical_latency(shape.arch, instruction.op) as usize;
-            instruction.control.write = Some(chooser.choose(index, Span { done, needed: used }));
+            *queue = (*queue + SERVICE_TIME).clamp(chooser.clock, chooser.clock + LONGEST_QUEUE);
+            instruction.control.write = Some(chooser.choose(Span { done: *queue + latency(instruction), needed: used }));
         }
         // Once the results have arrived, the sources have been read too.
         if has_sources && (!has_results || overwritten < used || used == NEVER) {
-            let span = Span { done: index + READ_LATENCY, needed: overwritten };
-            instruction.control.read = Some(chooser.choose(index, span));
+            let span = Span { done: chooser.clock + READ_LATENCY, needed: overwritten };
+            instruction.control.read = Some(chooser.choose(span));
         }
     }
 }

@@ -35,9 +35,9 @@ pub struct Assigner<'a> {
     file: File,
     order: Vec<usize>,
     wishes: SecondaryMap<Reg, Wishes>,
-    /// For each slot, the registers that hold a value, and those that may not have been read yet.
+    /// For each slot, the registers that hold a value, and those that a queued instruction is to read.
     busy: Timeline,
-    cooling: Timeline,
+    late_reads: Timeline,
 }
 
 impl<'a> Assigner<'a> {
@@ -58,7 +58,7 @@ impl<'a> Assigner<'a> {
         order.sort_unstable();
         let order = order.into_iter().map(|rank| rank.4).collect();
         let wishes = if file == File::General { find_wishes(function) } else { SecondaryMap::new() };
-        Assigner { bundles, ranges, file, order, wishes, busy: Timeline::new(0), cooling: Timeline::new(0) }
+        Assigner { bundles, ranges, file, order, wishes, busy: Timeline::new(0), late_reads: Timeline::new(0) }
     }
 
     /// Uses the first of `counts` registers that suffices. Otherwise gives the bundles that found no place.
@@ -71,8 +71,12 @@ impl<'a> Assigner<'a> {
         for &count in counts.iter().filter(|&&count| count as i32 >= demand) {
             for attempt in 0..=RETRIES + 1 {
                 // The second attempt packs as tightly as it can.
-                failed = self.attempt(count, attempt != 1 && attempt <= RETRIES, places);
+                let is_choosy = attempt != 1 && attempt <= RETRIES;
+                failed = self.attempt(count, is_choosy, places);
                 if failed.is_empty() {
+                    if !is_choosy && self.file == File::General {
+                        self.loosen(count, places);
+                    }
                     return Ok(());
                 }
                 if attempt > 0 {
@@ -87,13 +91,9 @@ impl<'a> Assigner<'a> {
 
     fn attempt(&mut self, count: u32, is_choosy: bool, places: &mut Places) -> Vec<usize> {
         self.busy = Timeline::new(self.ranges.slots);
-        self.cooling = Timeline::new(if self.file == File::General { self.ranges.slots } else { 0 });
-        let mut usable = Set::below(count);
-        let mut clobbered = usable;
-        if self.file == File::General {
-            usable.0[0] &= !(1 << STACK_POINTER.index);
-            clobbered = Set([CALLER_SAVED, 0, 0, 0]);
-        }
+        self.late_reads = Timeline::new(if self.file == File::General { self.ranges.slots } else { 0 });
+        let usable = self.usable(count);
+        let clobbered = if self.file == File::General { Set([CALLER_SAVED, 0, 0, 0]) } else { usable };
         self.ranges.calls.iter().for_each(|&slot| self.busy.add(slot..slot + 1, clobbered));
         self.order.iter().flat_map(|&index| self.bundles[index].regs.iter()).for_each(|&reg| places[reg] = None);
         let mut failed = Vec::new();
@@ -106,6 +106,25 @@ impl<'a> Assigner<'a> {
         }
         failed.sort_unstable();
         failed
+    }
+
+    fn usable(&self, count: u32) -> Set {
+        let reserved = if self.file == File::General { Set::single(STACK_POINTER.index) } else { Set::default() };
+        Set::below(count).avoiding(reserved, 0)
+    }
+
+    /// Lets each bundle of a tight packing choose again. None can fail, since its old place stays free for it.
+    fn loosen(&mut self, count: u32, places: &mut Places) {
+        self.late_reads = Timeline::new(self.ranges.slots);
+        for position in 0..self.order.len() {
+            let bundle = &self.bundles[self.order[position]];
+            let Some(old) = places[bundle.regs[0]].filter(|_| bundle.fixed.is_none()) else { continue };
+            for (place, &reg) in (old..).zip(bundle.regs.iter()) {
+                self.ranges.of[reg].iter().for_each(|stretch| self.busy.remove(stretch, Set::single(place)));
+            }
+            let first = self.choose(bundle, self.usable(count), true, places).unwrap_or(old);
+            self.occupy(bundle, first, places);
+        }
     }
 
     fn choose(&self, bundle: &Bundle, usable: Set, is_choosy: bool, places: &Places) -> Option<u8> {
@@ -134,20 +153,23 @@ impl<'a> Assigner<'a> {
                 free = free.preferring(Set([if even_excess > 0.0 { !EVEN } else { EVEN }; 4]));
             }
         }
-        let mut calm = free;
-        for (lane, &reg) in bundle.regs.iter().enumerate() {
-            for stretch in self.ranges.of[reg].iter() {
-                calm = calm.avoiding(self.cooling.during(stretch.start..stretch.start + 1), lane);
-            }
-            for &slot in &self.wishes[reg].late_reads {
-                calm = calm.avoiding(self.busy.during(self.delay_after(slot)), lane);
-            }
-        }
-        free.preferring(calm).first()
+        // If no place avoids every wait, one that avoids the longest is next best.
+        let calm = |delay| self.calm_places(bundle, free, delay).first();
+        calm(READ_DELAY).or_else(|| calm(READ_DELAY / 4)).or(free.first())
     }
 
-    fn delay_after(&self, slot: u32) -> std::ops::Range<usize> {
-        slot as usize + 2..(slot as usize + READ_DELAY).min(self.ranges.slots)
+    /// The places where nothing is overwritten within `delay` slots of a queued read.
+    fn calm_places(&self, bundle: &Bundle, mut calm: Set, delay: usize) -> Set {
+        for (lane, &reg) in bundle.regs.iter().enumerate() {
+            for stretch in self.ranges.of[reg].iter() {
+                calm = calm.avoiding(self.late_reads.during(stretch.start.saturating_sub(delay)..stretch.start.saturating_sub(1)), lane);
+            }
+            for &slot in &self.wishes[reg].late_reads {
+                let after = slot as usize + 2..(slot as usize + delay).min(self.ranges.slots);
+                calm = calm.avoiding(self.busy.during(after), lane);
+            }
+        }
+        calm
     }
 
     fn occupy(&mut self, bundle: &Bundle, first: u8, places: &mut Places) {
@@ -158,7 +180,7 @@ impl<'a> Assigner<'a> {
                 self.busy.add(stretch, Set::single(place));
             }
             for &slot in &self.wishes[reg].late_reads {
-                self.cooling.add(self.delay_after(slot), Set::single(place));
+                self.late_reads.add(slot as usize..slot as usize + 1, Set::single(place));
             }
         }
     }

@@ -103,6 +103,21 @@ impl Timeline {
         });
     }
 
+    /// Undoes an [`add`](Timeline::add) that overlapped no other of the same registers.
+    pub fn remove(&mut self, range: Range<usize>, set: Set) {
+        Timeline::walk(self.leaves, range, |index, is_inside| {
+            if is_inside {
+                self.nodes[index].throughout = self.nodes[index].throughout.avoiding(set, 0);
+            }
+            let mut remaining = self.nodes[index].throughout;
+            if !is_inside {
+                remaining |= self.nodes[2 * index].somewhere;
+                remaining |= self.nodes[2 * index + 1].somewhere;
+            }
+            self.nodes[index].somewhere = self.nodes[index].somewhere.avoiding(set.avoiding(remaining, 0), 0);
+        });
+    }
+
     /// The registers that are taken in any slot of a range.
     pub fn during(&self, range: Range<usize>) -> Set {
         let mut taken = Set::default();
@@ -126,6 +141,23 @@ mod tests {
             for asked in ranges() {
                 let overlaps = asked.start < taken.end && taken.start < asked.end;
                 assert_eq!(timeline.during(asked).contains(70), overlaps);
+            }
+        }
+    }
+
+    #[test]
+    fn removing_a_range_leaves_its_neighbours() {
+        let ranges = || (0..13).flat_map(|start| (start + 1..=13).map(move |end| start..end));
+        let overlap = |a: &std::ops::Range<usize>, b: &std::ops::Range<usize>| a.start < b.end && b.start < a.end;
+        for kept in ranges() {
+            for removed in ranges().filter(|removed| !overlap(removed, &kept)) {
+                let mut timeline = Timeline::new(13);
+                timeline.add(kept.clone(), Set::single(5));
+                timeline.add(removed.clone(), Set::single(5));
+                timeline.remove(removed, Set::single(5));
+                for asked in ranges() {
+                    assert_eq!(timeline.during(asked.clone()).contains(5), overlap(&asked, &kept));
+                }
             }
         }
     }
