@@ -69,7 +69,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 continue;
             };
             for hazard in hazards::check(arch, &code) {
-                println!("{path}: {:#x}: {}", hazard.later * 16, hazard.describe(&code));
+                println!("{path}: {:#x}: {}", hazard.later * 16, hazard.describe(arch, &code));
             }
             for block in flow::blocks(&code) {
                 survey_block(&code[block.range], &mut survey);

@@ -1,12 +1,12 @@
 //! Instructions to 128-bit words and back, as the table directs.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
 use crate::arch::Arch;
 use crate::instruction::{Control, File, INSTRUCTION_BYTES, Instruction, Op, Operand, Register, Value};
-use crate::table::{Adjust, Field, Form, Opcode, Place};
+use crate::table::{Adjust, Choices, Field, Form, Opcode, Place, Row};
 
 const FORM_AT: u8 = 9;
 const GUARD_AT: u8 = 12;
@@ -63,10 +63,11 @@ struct Slot {
     place: Place,
     negate: Option<u8>,
     absolute: Option<u8>,
-    part: Option<u8>,
+    /// Position and width.
+    part: Option<(u8, u8)>,
 }
 
-fn slot(field: &Field, form: Form, uniform: bool) -> Slot {
+fn slot(arch: Arch, field: &Field, form: Form, uniform: bool) -> Slot {
     let c_is_flexible = matches!(form, Form::ImmediateC | Form::ConstantC | Form::UniformC);
     let file = field.file(uniform).unwrap_or(File::General);
     let middle = match form {
@@ -80,17 +81,24 @@ fn slot(field: &Field, form: Form, uniform: bool) -> Slot {
         (Place::B, false) | (Place::C, true) | (Place::BOrC, _) => (middle, [63, 62, 60]),
         (Place::B | Place::C, _) if field.adjust == Adjust::SignAndHalves => (Place::Register(file, 64), [84, 83, 81]),
         (Place::B | Place::C, _) => (Place::Register(file, 64), [75, 74, 0]),
+        (Place::Register(File::Uniform, at), _) => (field.place, [at + 6, 0, 0]),
         (Place::Register(_, at), _) => (Place::Register(file, at), [at + 3, 0, 0]),
         (Place::EitherPredicate(at, _), _) => (field.place, [at + 3, 0, 0]),
+        (Place::BranchTarget, _) if arch < Arch::Sm90 => (Place::WordTarget(48), [0; 3]),
         (other, _) => (other, [0; 3]),
     };
     let adjust = if matches!(place, Place::Unsigned(..)) { Adjust::Nothing } else { field.adjust };
+    match adjust {
+        Adjust::Scale => return Slot { place, negate: None, absolute: None, part: Some((78, 2)) },
+        Adjust::Width(at) => return Slot { place, negate: None, absolute: None, part: Some((at, 1)) },
+        _ => {}
+    }
     let has_part = matches!(adjust, Adjust::SignAndHalves | Adjust::SignAndPart);
     Slot {
         place,
         negate: (adjust != Adjust::Nothing).then_some(negate),
         absolute: (has_part || adjust == Adjust::Sign).then_some(absolute),
-        part: has_part.then_some(part),
+        part: has_part.then_some((part, 2)),
     }
 }
 
@@ -124,36 +132,34 @@ fn form_of(instruction: &Instruction) -> Result<Form, Refusal> {
 }
 
 /// The bits that a row fixes, adjusted for the uniform datapath.
-fn fixed_bits(op: Op) -> u128 {
-    let bits = op.row().bits;
-    if !op.uniform {
+fn fixed_bits(row: &Row, uniform: bool) -> u128 {
+    let bits = row.bits;
+    if !uniform {
         return bits;
     }
     // An unused third source holds the zero register, whose index differs between the files.
     let bits = if bits >> 64 & 255 == 255 { bits & !(0xc0 << 64) } else { bits };
-    bits | UNIFORM_OPCODE | u128::from(op.row().forms != 0) << NAMES_UNIFORM_REGISTER
+    bits | UNIFORM_OPCODE | u128::from(row.forms != 0) << NAMES_UNIFORM_REGISTER
 }
 
 /// Encodes the instruction that will sit at byte offset `address`.
 pub fn encode(arch: Arch, instruction: &Instruction, address: u32) -> Result<u128, Refusal> {
     let op = instruction.op;
-    let row = op.row();
+    let row = op.opcode.row_on(arch);
     if op.unknown_modifier || (op.uniform && !row.has_uniform_twin) {
         return Err("the instruction has no such modifier");
     }
-    if !op.exists_on(arch) {
-        return Err("the architecture lacks it");
-    }
+    let choices = op.choices_on(arch).ok_or("the architecture lacks it")?;
     if instruction.operands.len() != row.results.len() + row.sources.len() {
         return Err("the number of operands is wrong");
     }
-    let mut word = Word(fixed_bits(op));
+    let mut word = Word(fixed_bits(row, op.uniform));
     let form = form_of(instruction)?;
     if row.forms != 0 {
         word.put(FORM_AT, 3, form as u8)?;
         word.put(NAMES_UNIFORM_REGISTER, 1, matches!(form, Form::UniformB | Form::UniformC))?;
     }
-    for (group, choice) in row.groups.iter().zip(op.choices) {
+    for (group, choice) in row.groups.iter().zip(choices) {
         for (index, &position) in group.positions.iter().enumerate() {
             word.put(position, 1, choice >> index & 1)?;
         }
@@ -164,7 +170,7 @@ pub fn encode(arch: Arch, instruction: &Instruction, address: u32) -> Result<u12
         if operand.as_register().is_some_and(|register| !register.is_zero() && register.index % alignment != 0) {
             return Err("a register tuple is not aligned");
         }
-        put_operand(&mut word, &slot(field, form, op.uniform), operand, address)?;
+        put_operand(&mut word, &slot(arch, field, form, op.uniform), operand, address)?;
     }
     put_control(&mut word, instruction.control)?;
     Ok(word.0)
@@ -185,6 +191,7 @@ fn put_operand(word: &mut Word, slot: &Slot, operand: Operand, address: u32) -> 
             word.put(at, 3, register.index)?;
             word.put(uniform_at, 1, register.file == File::UniformPredicate)?;
         }
+        (Place::Nowhere(_), Value::Register(_)) => {}
         (Place::Unsigned(at, bits), Value::Immediate(value)) => word.put(at, bits, value)?,
         (Place::Signed(at, bits), Value::Immediate(value)) => word.put_signed(at, bits, (value as i32).into())?,
         (Place::PredicateTable, Value::Immediate(table)) => {
@@ -199,14 +206,14 @@ fn put_operand(word: &mut Word, slot: &Slot, operand: Operand, address: u32) -> 
             word.put(16, 8, (distance(target) >> 2) as u8)?;
             word.put_signed(34, 48, distance(target) >> 10)?;
         }
-        (Place::ConvergenceTarget, Value::Target(target)) => word.put_signed(34, 30, distance(target) >> 2)?,
+        (Place::WordTarget(bits), Value::Target(target)) => word.put_signed(34, bits, distance(target) >> 2)?,
         (Place::ReturnTarget, Value::Target(target)) => word.put_signed(24, 58, distance(target))?,
         _ => return Err("an operand is of the wrong kind"),
     }
     word.put_flag(slot.negate, operand.negate)?;
     word.put_flag(slot.absolute, operand.absolute)?;
     match slot.part {
-        Some(at) => word.put(at, 2, operand.part),
+        Some((at, bits)) => word.put(at, bits, operand.part),
         None => word.put_flag(None, operand.part != 0),
     }
 }
@@ -227,32 +234,33 @@ fn put_control(word: &mut Word, control: Control) -> Result<(), Refusal> {
 }
 
 /// The operations that might have each value of the low nine opcode bits.
-static CANDIDATES: LazyLock<Vec<Vec<Op>>> = LazyLock::new(|| {
+fn candidates(arch: Arch) -> Vec<Vec<Op>> {
     let mut candidates = vec![Vec::new(); 1 << FORM_AT];
-    for &opcode in Opcode::ALL {
+    for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.exists_on(arch)) {
         let plain = Op::from(opcode);
         let twin = opcode.row().has_uniform_twin.then_some(Op { uniform: true, ..plain });
         for op in [plain].into_iter().chain(twin) {
-            candidates[Word(fixed_bits(op)).get(0, FORM_AT) as usize].push(op);
+            candidates[Word(fixed_bits(opcode.row_on(arch), op.uniform)).get(0, FORM_AT) as usize].push(op);
         }
     }
     candidates
-});
+}
 
 /// Decodes the word at byte offset `address`. Gives nothing unless the table explains every bit of it.
 pub fn decode(arch: Arch, word: u128, address: u32) -> Option<Instruction> {
-    CANDIDATES[Word(word).get(0, FORM_AT) as usize]
+    static CANDIDATES: [OnceLock<Vec<Vec<Op>>>; Arch::ALL.len()] = [const { OnceLock::new() }; _];
+    CANDIDATES[arch as usize].get_or_init(|| candidates(arch))[Word(word).get(0, FORM_AT) as usize]
         .iter()
-        .filter_map(|&op| decode_as(op, Word(word), address))
+        .filter_map(|&op| decode_as(arch, op, Word(word), address))
         .find(|instruction| encode(arch, instruction, address) == Ok(word))
 }
 
-fn decode_as(mut op: Op, word: Word, address: u32) -> Option<Instruction> {
-    let row = op.row();
-    for (group, choice) in row.groups.iter().zip(&mut op.choices) {
+fn decode_as(arch: Arch, op: Op, word: Word, address: u32) -> Option<Instruction> {
+    let (row, mut choices) = (op.opcode.row_on(arch), Choices::default());
+    for (group, choice) in row.groups.iter().zip(&mut choices) {
         *choice = group.positions.iter().rev().fold(0, |value, &position| value << 1 | word.get(position, 1) as u8);
-        group.choices.iter().find(|(_, value)| value == choice)?;
     }
+    let op = op.with_choices_on(arch, choices)?;
     let form = match word.get(FORM_AT, 3) {
         2 => Form::ImmediateC,
         3 => Form::ConstantC,
@@ -263,7 +271,7 @@ fn decode_as(mut op: Op, word: Word, address: u32) -> Option<Instruction> {
         _ => Form::Registers,
     };
     let operands: Option<SmallVec<_>> =
-        row.fields().map(|field| get_operand(word, &slot(field, form, op.uniform), address)).collect();
+        row.fields().map(|field| get_operand(word, &slot(arch, field, form, op.uniform), address)).collect();
     let scoreboard = |at| Some(word.get(at, 3) as u8).filter(|&scoreboard| scoreboard != NO_SCOREBOARD);
     let control = Control {
         stall: word.get(105, 4) as u8,
@@ -291,10 +299,11 @@ fn get_operand(word: Word, slot: &Slot, address: u32) -> Option<Operand> {
         Place::PredicateTable => Value::Immediate((word.get(64, 3) | word.get(72, 5) << 3) as u32),
         Place::Constant => Value::Constant { bank: word.get(54, 5) as u8, offset: word.get(38, 16) as u16 },
         Place::BranchTarget => target(word.get_signed(34, 48) << 10 | (word.get(16, 8) as i64) << 2)?,
-        Place::ConvergenceTarget => target(word.get_signed(34, 30) << 2)?,
+        Place::Nowhere(file) => Value::Register(Register::zero(file)),
+        Place::WordTarget(bits) => target(word.get_signed(34, bits) << 2)?,
         Place::ReturnTarget => target(word.get_signed(24, 58))?,
         Place::A | Place::B | Place::C | Place::BOrC => return None,
     };
-    let part = slot.part.map_or(0, |at| word.get(at, 2) as u8);
+    let part = slot.part.map_or(0, |(at, bits)| word.get(at, bits) as u8);
     Some(Operand { value, negate: word.flag(slot.negate), absolute: word.flag(slot.absolute), part })
 }

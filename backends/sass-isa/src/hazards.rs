@@ -30,7 +30,7 @@ pub struct Hazard {
 }
 
 impl Hazard {
-    pub fn describe(&self, code: &[Instruction]) -> String {
+    pub fn describe(&self, arch: Arch, code: &[Instruction]) -> String {
         let (does, did) = match self.conflict {
             Conflict::ReadAfterWrite => ("reads", "written"),
             Conflict::WriteAfterWrite => ("overwrites", "written"),
@@ -40,7 +40,7 @@ impl Hazard {
             Some((found, needed)) => format!("they are {found} cycles apart and need {needed}"),
             None => "it does not wait for a scoreboard".to_owned(),
         };
-        let (earlier, later) = (&code[self.earlier], &code[self.later]);
+        let (earlier, later) = (code[self.earlier].spelled(arch), code[self.later].spelled(arch));
         format!("`{later}` {does} {} before `{earlier}` has {did} it: {cause}", self.register)
     }
 }

@@ -198,7 +198,7 @@ impl Op {
 
     /// Whether the architecture has the instruction with these modifiers.
     pub fn exists_on(self, arch: Arch) -> bool {
-        self.row().archs.contains(arch)
+        self.choices_on(arch).is_some()
     }
 
     /// Chooses a modifier by name. The empty name changes nothing.
@@ -231,8 +231,7 @@ impl Op {
 
     /// The name chosen in one of the row's groups.
     pub fn modifier(self, group: usize) -> &'static str {
-        let choices = self.row().groups[group].choices;
-        choices.iter().find(|(_, value)| *value == self.choices[group]).map_or("", |(name, _)| name)
+        self.row().groups[group].name_of(self.choices[group])
     }
 
     pub fn modifiers(self) -> impl Iterator<Item = &'static str> {

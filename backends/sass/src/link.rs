@@ -29,7 +29,7 @@ impl Linker<'_> {
         if let Some(hazard) =
             self.verify.then(|| hazards::check(arch, &code)).and_then(|hazards| hazards.first().copied())
         {
-            return Err(format!("internal error: {}", hazard.describe(&code)));
+            return Err(format!("internal error: {}", hazard.describe(arch, &code)));
         }
         let encoded = code.iter().zip((0..).step_by(INSTRUCTION_BYTES as usize)).map(|(instruction, address)| {
             encode(arch, instruction, address)

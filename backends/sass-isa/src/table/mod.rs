@@ -1,10 +1,14 @@
 //! The instruction table: the one description from which instructions are encoded, decoded, printed and parsed.
 //!
-//! This file says what a row can express, and [`rows`] holds the rows.
+//! This file says what a row can express, [`rows`] holds the rows, and [`older`] says where architectures differ.
 
+#[macro_use]
+mod fields;
+mod older;
 mod rows;
 mod special;
 
+pub(crate) use older::Choices;
 pub use rows::Opcode;
 pub use special::{special_register, special_register_name};
 
@@ -84,6 +88,12 @@ pub struct Group {
     pub choices: &'static [(&'static str, u8)],
 }
 
+impl Group {
+    pub fn name_of(&self, choice: u8) -> &'static str {
+        self.choices.iter().find(|(_, value)| *value == choice).map_or("", |(name, _)| name)
+    }
+}
+
 /// Arithmetic has three sources, A, B and C. Either B or C may be something other than a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -113,10 +123,13 @@ pub enum Place {
     PredicateTable,
     /// A predicate that a bit of the instruction moves to the uniform file.
     EitherPredicate(u8, u8),
+    /// A register that this architecture does without. It reads back as zero.
+    Nowhere(File),
     /// A bank and an offset.
     Constant,
     BranchTarget,
-    ConvergenceTarget,
+    /// A distance in words, of this many bits.
+    WordTarget(u8),
     ReturnTarget,
 }
 
@@ -163,6 +176,10 @@ pub enum Adjust {
     SignAndPart,
     /// A predicate whose next bit inverts it.
     Not,
+    /// An address that is multiplied by 4, 8 or 16.
+    Scale,
+    /// An address of one word or, if the bit at this position is set, of two.
+    Width(u8),
 }
 
 #[derive(Clone, Copy)]
@@ -221,7 +238,7 @@ impl Field {
     /// The file of a register in this field, if it takes one.
     pub fn file(&self, uniform: bool) -> Option<File> {
         let file = match self.place {
-            Place::Register(file, _) => file,
+            Place::Register(file, _) | Place::Nowhere(file) => file,
             Place::A | Place::B | Place::C | Place::BOrC => File::General,
             Place::EitherPredicate(..) => File::Predicate,
             _ => return None,
@@ -233,10 +250,11 @@ impl Field {
         let value = match (self.file(uniform), self.place) {
             (Some(file), _) => Value::Register(Register::zero(file)),
             (_, Place::Constant) => Value::Constant { bank: 0, offset: 0 },
-            (_, Place::BranchTarget | Place::ConvergenceTarget | Place::ReturnTarget) => Value::Target(0),
+            (_, Place::BranchTarget | Place::WordTarget(_) | Place::ReturnTarget) => Value::Target(0),
             _ => Value::Immediate(0),
         };
-        Operand { negate: self.defaults_to_false, ..Operand::new(value) }
+        let part = u8::from(matches!(self.adjust, Adjust::Width(_)));
+        Operand { negate: self.defaults_to_false, part, ..Operand::new(value) }
     }
 
     /// The names of the parts of a register that this field can pick, by their encoding.
@@ -244,6 +262,8 @@ impl Field {
         match self.adjust {
             Adjust::SignAndPart if op.opcode == Opcode::I2f && op.modifier(2).ends_with('8') => &["", "B1", "B2", "B3"],
             Adjust::SignAndPart => &["", "H1"],
+            Adjust::Scale => &["", "X4", "X8", "X16"],
+            Adjust::Width(_) => &["U32", "64"],
             _ => &["", "F32", "H0_H0", "H1_H1"],
         }
     }

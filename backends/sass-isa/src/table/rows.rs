@@ -1,254 +1,15 @@
-//! The rows of the instruction table, and the fields and modifier groups that they share.
+//! The rows of the instruction table, as the latest architecture that has each spells and encodes it.
 //!
 //! Encodings come from flipping bits of compiled instructions and reading what nvdisasm makes of them.
 
-use super::{Adjust, Field, Form, Group, Place, Row, Style, Unit};
-use crate::arch::{Arch, Archs};
-use crate::instruction::{File, Instruction, Value};
-
-const fn general(at: u8) -> Field {
-    Field::new(Place::Register(File::General, at))
-}
-
-const fn uniform(at: u8) -> Field {
-    Field::new(Place::Register(File::Uniform, at))
-}
-
-const fn predicate(at: u8) -> Field {
-    Field::new(Place::Register(File::Predicate, at))
-}
-
-const fn condition(at: u8) -> Field {
-    predicate(at).adjust(Adjust::Not)
-}
-
-const fn number(at: u8, bits: u8) -> Field {
-    Field::new(Place::Unsigned(at, bits))
-}
-
-const fn negatable(field: Field) -> Field {
-    field.adjust(Adjust::Negate)
-}
-
-const fn invertible(field: Field) -> Field {
-    field.adjust(Adjust::Complement)
-}
-
-const fn float(field: Field) -> Field {
-    field.adjust(Adjust::Sign).style(Style::Float)
-}
-
-const fn double(field: Field) -> Field {
-    field.adjust(Adjust::Sign).style(Style::Double).pair()
-}
-
-const fn halves(field: Field) -> Field {
-    field.adjust(Adjust::SignAndHalves).style(Style::Halves)
-}
-
-const fn bit(position: u8) -> u128 {
-    1 << position
-}
-
-/// A predicate field that is not used holds `PT`.
-const fn unused(at: u8) -> u128 {
-    7 << at
-}
-
-/// A carry input that is not used holds `!PT`.
-const fn no_carry(at: u8) -> u128 {
-    15 << at
-}
-
-const D: Field = general(16);
-const A: Field = Field::new(Place::A);
-const B: Field = Field::new(Place::B);
-const C: Field = Field::new(Place::C);
-const BC: Field = Field::new(Place::BOrC);
-const P: Field = predicate(81);
-const Q: Field = predicate(84);
-const IF: Field = condition(87);
-const CARRY: Field = IF.or_false();
-const SHIFT: Field = number(75, 5);
-const BARRIER: Field = Field::new(Place::Register(File::Barrier, 16));
-const TARGET: Field = Field::new(Place::BranchTarget);
-const SPECIAL: Field = number(72, 8).style(Style::SpecialRegister);
-const BASE: Field = general(24).style(Style::Address);
-const BASE64: Field = general(24).style(Style::WideAddress).pair();
-const OFFSET: Field = Field::new(Place::Signed(40, 24)).style(Style::InAddress);
-const LOADED: Field = D.sized(access_words);
-const STORED: Field = general(32).sized(access_words);
-const SWAPPED: Field = general(64).sized(access_words);
-const BANK: Field = Field::new(Place::Constant);
-const BARRIER_NAME: Field = number(54, 4);
-const THREADS: Field = number(42, 12).optional();
-const DIMENSIONS: Field = number(61, 3).style(Style::Named(&["1D", "2D", "3D", "CUBE", "ARRAY_1D", "ARRAY_2D"]));
-const NO_C: u128 = 255 << 64;
-/// Set when an instruction names a uniform register.
-const UR: u128 = bit(91);
-
-const fn descriptor(at: u8) -> Field {
-    uniform(at).style(Style::Descriptor).pair()
-}
-
-const fn added(at: u8) -> Field {
-    uniform(at).style(Style::InAddress)
-}
-
-fn access_words(instruction: &Instruction) -> u8 {
-    let words = |name| match name {
-        "64" | "S64" | "U64" | "F64.RN" | "2" | "F32x2.FTZ.RN" => Some(2),
-        "128" | "4" | "F32x4.FTZ.RN" => Some(4),
-        _ => None,
-    };
-    instruction.op.modifiers().find_map(words).unwrap_or(1)
-}
-
-fn clock_words(instruction: &Instruction) -> u8 {
-    if instruction.op.has("32") { 1 } else { 2 }
-}
-
-/// Conversions give the type of the result in their second group and that of the source in their third.
-fn converted_words<const GROUP: usize>(instruction: &Instruction) -> u8 {
-    if instruction.op.modifier(GROUP).ends_with("64") { 2 } else { 1 }
-}
-
-fn accumulator_words(instruction: &Instruction) -> u8 {
-    if instruction.op.has("F16") || instruction.op.has("8816") { 2 } else { 4 }
-}
-
-fn matrix_a_words(instruction: &Instruction) -> u8 {
-    let op = instruction.op;
-    match op.modifier(0) {
-        "8816" => 1,
-        "16816" if op.opcode == Opcode::Imma => 2,
-        "1688" if op.has("TF32") => 4,
-        "1688" | "1684" => 2,
-        _ => 4,
-    }
-}
-
-fn matrix_b_words(instruction: &Instruction) -> u8 {
-    matrix_a_words(instruction).div_ceil(2)
-}
-
-fn coordinate_words(instruction: &Instruction) -> u8 {
-    let mut operands = instruction.op.row().fields().zip(&instruction.operands);
-    match operands.find(|(field, _)| field.style == DIMENSIONS.style).map(|(_, operand)| operand.value) {
-        Some(Value::Immediate(0)) => 1,
-        Some(Value::Immediate(1 | 4)) => 2,
-        _ => 3,
-    }
-}
-
-/// A fetch of some channels puts the first two in one pair of registers, and any others in a second.
-fn channel_words<const SKIPPED: u32>(instruction: &Instruction) -> u8 {
-    match instruction.operands.last().map(|operand| operand.value) {
-        Some(Value::Immediate(channels)) => channels.count_ones().saturating_sub(SKIPPED).clamp(1, 2) as u8,
-        _ => 2,
-    }
-}
-
-macro_rules! group {
-    ([$($position:literal),*] $($name:literal $value:literal)*) => {
-        Group { positions: &[$($position),*], choices: &[$(($name, $value)),*] }
-    };
-}
-
-macro_rules! flag {
-    ($name:literal $position:literal) => {
-        group!([$position] "" 0 $name 1)
-    };
-}
-
-/// A word that is always there, with the bit that it stands for, if any.
-macro_rules! always {
-    ($name:literal) => {
-        group!([] $name 0)
-    };
-    ($name:literal $position:literal) => {
-        group!([$position] $name 1)
-    };
-}
-
-const X: Group = always!("X" 74);
-const E: Group = always!("E" 72);
-const FTZ: Group = flag!("FTZ" 80);
-const SAT: Group = flag!("SAT" 77);
-const BF16: Group = flag!("BF16_V2" 85);
-const SIGNED: Group = group!([73] "" 1 "U32" 0);
-const ROUND: Group = group!([78, 79] "" 0 "RM" 1 "RP" 2 "RZ" 3);
-const ROUND_TO_INTEGER: Group = group!([78, 79] "" 0 "FLOOR" 1 "CEIL" 2 "TRUNC" 3);
-const FLUSH: Group = group!([80, 76] "" 0 "FTZ" 1 "FMZ" 2);
-const COMBINE: Group = group!([74, 75] "AND" 0 "OR" 1 "XOR" 2);
-const HALF_COMBINE: Group = group!([69, 70] "AND" 0 "OR" 1 "XOR" 2);
-const ORDER: Group = group!([76, 77, 78] "F" 0 "LT" 1 "EQ" 2 "LE" 3 "GT" 4 "NE" 5 "GE" 6 "T" 7);
-const FLOAT_ORDER: Group = group!([76, 77, 78, 79] "F" 0 "LT" 1 "EQ" 2 "LE" 3 "GT" 4 "NE" 5 "GE" 6 "NUM" 7
-    "NAN" 8 "LTU" 9 "EQU" 10 "LEU" 11 "GTU" 12 "NEU" 13 "GEU" 14 "T" 15);
-const DOUBLE_ORDER: Group = group!([76, 77, 78, 79] "MIN" 0 "LT" 1 "EQ" 2 "LE" 3 "GT" 4 "NE" 5 "GE" 6 "NUM" 7
-    "NAN" 8 "LTU" 9 "EQU" 10 "LEU" 11 "GTU" 12 "NEU" 13 "GEU" 14 "MAX" 15);
-const SIZE: Group = group!([73, 74, 75] "" 4 "U8" 0 "S8" 1 "U16" 2 "S16" 3 "64" 5 "128" 6);
-const EVICT: Group = group!([84, 85, 86] "" 1 "EF" 0 "EL" 2 "LU" 3 "EU" 4 "NA" 5);
-const PREFETCH: Group = group!([68, 69] "" 0 "LTC64B" 1 "LTC128B" 2 "LTC256B" 3);
-const COHERENCE: Group = group!([77, 78, 79, 80] "" 0 "CONSTANT" 4 "STRONG.SM" 5 "STRONG.GPU" 7 "STRONG.SYS" 10);
-const ATOMIC: Group = group!([87, 88, 89, 90] "ADD" 0 "MIN" 1 "MAX" 2 "INC" 3 "DEC" 4 "AND" 5 "OR" 6 "XOR" 7 "EXCH" 8);
-const REDUCTION: Group = group!([87, 88, 89] "ADD" 0 "MIN" 1 "MAX" 2 "INC" 3 "DEC" 4 "AND" 5 "OR" 6 "XOR" 7);
-const ATOMIC_SIZE: Group = group!([73, 74, 75] "" 0 "S32" 1 "64" 2 "S64" 3 "128" 4);
-const FLOAT_ATOMIC: Group = group!([88, 89] "ADD" 0 "MIN" 1 "MAX" 2);
-const FLOAT_ATOMIC_TYPE: Group = group!([73, 74, 75, 76] "F32.FTZ.RN" 9 "F16x2.RN" 0 "BF16x2.RN" 3
-    "F32x2.FTZ.RN" 10 "F32x4.FTZ.RN" 11 "F64.RN" 15);
-const COMPARE_AND_SWAP: Group = group!([87, 88] "CAS" 0 "CAST" 1 "CAST.SPIN" 3);
-const SHUFFLE: Group = group!([58, 59] "IDX" 0 "UP" 1 "DOWN" 2 "BFLY" 3);
-const VOTE: Group = group!([72, 73] "ALL" 0 "ANY" 1 "EQ" 2);
-const BARRIER_KIND: Group = group!([77, 80] "SYNC.DEFER_BLOCKING" 2 "SYNC" 0 "ARV" 1);
-const BARRIER_REDUCTION: Group = group!([74, 75, 78] "RED.POPC" 4 "RED.AND" 5 "RED.OR" 6);
-const DEFER: Group = always!("DEFER_BLOCKING" 80);
-const MATRIX_LAYOUT: Group = group!([78] "16.M88" 0 "16.MT88" 1);
-const MATRIX_COUNT: Group = group!([72, 73] "" 0 "2" 1 "4" 2);
-const FLOAT_RESULT: Group = group!([75, 76, 77] "F32" 2 "F16" 1 "F64" 3 "BF16" 4);
-const FLOAT_SOURCE: Group = group!([84, 85, 86] "F32" 2 "F16" 1 "F64" 3 "BF16" 4);
-const IMPLIED_FLOAT_RESULT: Group = group!([75, 76, 77] "" 2 "F16" 1 "F64" 3 "BF16" 4);
-const IMPLIED_FLOAT_SOURCE: Group = group!([84, 85, 86] "" 2 "F16" 1 "F64" 3 "BF16" 4);
-const INTEGER_RESULT: Group = group!([72, 75, 76] "" 5 "U8" 0 "S8" 1 "U16" 2 "S16" 3 "U32" 4 "U64" 6 "S64" 7);
-const INTEGER_SOURCE: Group = group!([74, 84, 85] "" 5 "U8" 0 "S8" 1 "U16" 2 "S16" 3 "U32" 4 "U64" 6 "S64" 7);
-const NO_INCREMENT: Group = always!("NOINC" 86);
-
-const CONVERTED: Field = D.sized(converted_words::<1>);
-const UNCONVERTED: Field = B.sized(converted_words::<2>);
-const ACCUMULATOR: Field = D.sized(accumulator_words);
-const MATRIX_A: Field = A.sized(matrix_a_words);
-const MATRIX_B: Field = B.sized(matrix_b_words);
-const MATRIX_C: Field = C.sized(accumulator_words);
-
-const fn forms(list: &[Form]) -> u8 {
-    match list {
-        [] => 0,
-        [first, rest @ ..] => 1 << *first as u8 | forms(rest),
-    }
-}
-
-/// No flexible source: the opcode has all twelve bits.
-const FIXED: u8 = 0;
-const REGISTERS: u8 = forms(&[Form::Registers]);
-const ANY_B: u8 = forms(&[Form::Registers, Form::ImmediateB, Form::ConstantB, Form::UniformB]);
-const ANY_C: u8 = forms(&[Form::Registers, Form::ImmediateC, Form::ConstantC, Form::UniformC]);
-const ANY: u8 = ANY_B | ANY_C;
-const ANY_WIDE: u8 = ANY & !forms(&[Form::ImmediateC]);
-const ANY_LEA: u8 = ANY_B | forms(&[Form::ImmediateC]);
-const NO_IMMEDIATE: u8 = ANY_B & !forms(&[Form::ImmediateB]);
-
-const HOPPER: Archs = Archs::since(Arch::Sm90);
-const SINCE_SM80: Archs = Archs::since(Arch::Sm80);
-const SINCE_SM86: Archs = Archs::since(Arch::Sm86);
-const SINCE_SM89: Archs = Archs::since(Arch::Sm89);
+use super::fields::*;
+use super::{Adjust, Field, Group, Place, Row, Style, Unit};
+use crate::arch::Archs;
+use crate::instruction::File;
 
 macro_rules! rows {
-    (@twin) => { false };
-    (@twin twin) => { true };
-    (@archs) => { Archs::ALL };
-    (@archs $archs:ident) => { $archs };
-    ($($opcode:ident $name:literal $unit:ident $forms:ident ($bits:expr)
-        [$($group:expr),*] [$($result:expr),*] [$($source:expr),*] $($twin:ident)? $(@$archs:ident)?;)*) => {
+    ($($opcode:ident $name:literal $unit:ident $forms:ident $bits:tt $groups:tt $results:tt $sources:tt
+        $($twin:ident)? $(@$archs:ident)?;)*) => {
         /// A row of the table. Rows that differ in their operands may share a mnemonic.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Opcode { $($opcode),* }
@@ -261,22 +22,12 @@ macro_rules! rows {
             }
         }
 
-        static ROWS: [Row; Opcode::ALL.len()] = [$(Row {
-            name: $name,
-            bits: $bits,
-            unit: Unit::$unit,
-            groups: &[$($group),*],
-            results: &[$($result),*],
-            sources: &[$($source),*],
-            forms: $forms,
-            has_uniform_twin: rows!(@twin $($twin)?),
-            archs: rows!(@archs $($archs)?),
-        }),*];
+        static ROWS: [Row; Opcode::ALL.len()] =
+            [$(row!($name $unit $forms $bits $groups $results $sources $($twin)? $(@$archs)?)),*];
     };
 }
 
-// Variant, mnemonic, unit, forms, (fixed bits), [modifiers], [results], [sources], `twin` if it can be uniform, and
-// after `@` the architectures that have it, if not all do.
+// Each line is a variant of `Opcode`, then a `row!`.
 rows! {
     // Moves and selection.
     Mov "MOV" Alu ANY_B (0x002 | 15 << 72) [] [D] [B];
@@ -362,8 +113,7 @@ rows! {
     Fsetp "FSETP" Alu ANY_B (0x00b) [FLOAT_ORDER, FTZ, COMBINE] [P, Q] [float(A), float(B), IF];
     Fchk "FCHK" Function ANY_B (0x102) [] [P] [float(A), float(B)];
     Mufu "MUFU" Function ANY_B (0x108)
-        [group!([74, 75, 76, 77] "COS" 0 "SIN" 1 "EX2" 2 "LG2" 3 "RCP" 4 "RSQ" 5 "SQRT" 8 "TANH" 9),
-            group!([72, 73] "" 0 "F16" 1 "BF16" 2)]
+        [FUNCTION, group!([72, 73] "" 0 "F16" 1 "BF16" 2)]
         [D] [float(B).adjust(Adjust::SignAndPart)];
     Mufu64 "MUFU" Function ANY_B (0x108) [group!([74, 75, 76, 77] "RCP64H" 6 "RSQ64H" 7)] [D]
         [float(B).style(Style::Double)];
@@ -380,7 +130,7 @@ rows! {
     Hfma2 "HFMA2" Half ANY (0x031) [BF16, FLUSH, SAT] [D] [halves(A), halves(B), halves(C)];
     Hfma2Relu "HFMA2" Half ANY (0x031 | unused(87)) [BF16, FLUSH, always!("RELU" 79)] [D]
         [halves(A), halves(B), halves(C)] @SINCE_SM80;
-    Hfma2Mma "HFMA2" HalfTensor ANY (0x035) [always!("MMA"), BF16, FLUSH, SAT] [D] [halves(A), halves(B), halves(C)];
+    Hfma2Mma "HFMA2" HalfTensor ANY (0x035) [always!("MMA"), BF16, FLUSH, SAT] [D] [halves(A), halves(B), halves(C)] @SINCE_SM80;
     Hmnmx2 "HMNMX2" Half ANY_B (0x040) [BF16, FTZ, flag!("NAN" 81), flag!("XORSIGN" 82)] [D] [halves(A), halves(B), IF] @SINCE_SM80;
     Hset2 "HSET2" Half ANY_C (0x033) [flag!("BF16_V2" 65), flag!("BF" 71), FLOAT_ORDER, FTZ, HALF_COMBINE] [D]
         [halves(A), halves(BC), IF];
@@ -408,7 +158,7 @@ rows! {
     F2fp "F2FP" Alu ANY_B (0x03e | NO_C)
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "F16.F32.PACK_AB" 0 "BF16.F32.PACK_AB" 1),
             group!([79, 80] "" 0 "RZ" 3)]
-        [D] [A, B.style(Style::Float)];
+        [D] [A, B.style(Style::Float)] @SINCE_SM80;
     F2fpToBytes "F2FP" Alu ANY_B (0x03e | bit(78) | bit(87) | bit(90))
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "E5M2" 0 "E4M3" 1), always!("F32.PACK_AB_MERGE_C")]
         [D] [A, B.style(Style::Float), C] @SINCE_SM89;
@@ -442,19 +192,19 @@ rows! {
     Ld "LD" Memory FIXED (0x980 | bit(76) | bit(90) | UR) [E, EVICT, PREFETCH, SIZE, COHERENCE]
         [LOADED] [BASE64, OFFSET, descriptor(32)];
     LdPlain "LD" Memory FIXED (0x980) [E, EVICT, SIZE, COHERENCE]
-        [LOADED] [BASE.pair(), Field::new(Place::Signed(32, 32)).style(Style::InAddress)];
+        [LOADED] [BASE.pair(), LONG_OFFSET] @SINCE_SM80;
     Stg "STG" Memory FIXED (0x986 | bit(76) | bit(90) | UR) [E, EVICT, SIZE, COHERENCE]
         [] [BASE64, OFFSET, descriptor(64), STORED];
     St "ST" Memory FIXED (0x985 | bit(76) | bit(90) | UR) [E, EVICT, SIZE, COHERENCE]
         [] [BASE64, OFFSET, descriptor(64), STORED];
     StPlain "ST" Memory FIXED (0x385) [E, EVICT, SIZE, COHERENCE]
-        [] [BASE.pair(), Field::new(Place::Signed(32, 32)).style(Style::InAddress), SWAPPED];
+        [] [BASE.pair(), LONG_OFFSET, SWAPPED] @SINCE_SM80;
     Ldl "LDL" Memory FIXED (0x983) [EVICT, SIZE] [LOADED] [BASE, OFFSET];
     LdlUniform "LDL" Memory FIXED (0x983 | UR) [EVICT, SIZE] [LOADED] [BASE, added(32), OFFSET];
     Stl "STL" Memory FIXED (0x387) [EVICT, SIZE] [] [BASE, OFFSET, STORED];
     StlUniform "STL" Memory FIXED (0x987 | UR) [EVICT, SIZE] [] [BASE, added(64), OFFSET, STORED];
-    Lds "LDS" Shared FIXED (0x984) [SIZE] [LOADED] [BASE, OFFSET];
-    LdsUniform "LDS" Shared FIXED (0x984 | UR) [SIZE] [LOADED] [BASE, added(32), OFFSET];
+    Lds "LDS" Shared FIXED (0x984) [flag!("U" 76), SIZE] [LOADED] [BASE, OFFSET];
+    LdsUniform "LDS" Shared FIXED (0x984 | UR) [flag!("U" 76), SIZE] [LOADED] [BASE, added(32), OFFSET];
     Sts "STS" Shared FIXED (0x388) [SIZE] [] [BASE, OFFSET, STORED];
     StsUniform "STS" Shared FIXED (0x988 | UR) [SIZE] [] [BASE, added(64), OFFSET, STORED];
     Ldgsts "LDGSTS" Memory FIXED (0xfae | bit(70) | bit(76) | UR)
@@ -466,24 +216,45 @@ rows! {
     Depbar "DEPBAR" Branch FIXED (0x91a) [always!("LE" 47)] [] [number(44, 3).style(Style::Scoreboard), number(38, 6)];
     Qspc "QSPC" Shared FIXED (0x3aa) [E, group!([73, 74] "G" 0 "L" 1 "S" 2 "D" 3)] [P, D] [BASE.pair(), OFFSET];
     Cctl "CCTL" Memory FIXED (0x98f) [E, group!([87, 88, 89, 90] "PF1" 0 "PF2" 1)] []
-        [BASE.pair(), Field::new(Place::Signed(32, 32)).style(Style::InAddress)];
+        [BASE.pair(), LONG_OFFSET];
     CctlInvalidate "CCTL" Memory FIXED (0x98f | 255 << 24) [always!("IVALL" 89)] [] [];
     Membar "MEMBAR" Branch FIXED (0x992)
         [group!([79, 80] "SC" 0 "ALL" 1), group!([76, 77, 78] "CTA" 0 "SM" 1 "GPU" 2 "SYS" 3)] [] [];
     Errbar "ERRBAR" Branch FIXED (0x9ab) [] [] [];
     Cgaerrbar "CGAERRBAR" Branch FIXED (0x5ab) [] [] [] @HOPPER;
-    Tex "TEX" Memory FIXED (0xf60 | 15 << 72 | unused(81) | bit(84) | UR) [group!([87, 88, 89] "LL" 3 "LZ" 1)]
+    Tex "TEX" Memory FIXED (0xf60 | 15 << 72 | unused(81) | bit(84) | UR) [TEXTURE_LEVEL]
         [general(64).pair(), D.pair()]
-        [general(24).sized(coordinate_words), general(32), uniform(40).pair(), number(46, 8), DIMENSIONS];
+        [general(24).sized(coordinate_words), general(32), uniform(40).pair(), number(46, 8), DIMENSIONS] @HOPPER;
     Tld "TLD" Memory FIXED (0xf66 | 255 << 32 | 15 << 72 | unused(81) | bit(84) | UR) [always!("LZ" 87)]
         [general(64).pair(), D.pair()]
-        [general(24).sized(coordinate_words), uniform(40).pair(), number(46, 8), DIMENSIONS];
-    TexChannels "TEX" Memory FIXED (0xf60 | unused(81) | bit(84) | UR) [group!([87, 88, 89] "LL" 3 "LZ" 1)]
+        [general(24).sized(coordinate_words), uniform(40).pair(), number(46, 8), DIMENSIONS] @HOPPER;
+    TexChannels "TEX" Memory FIXED (0xf60 | unused(81) | bit(84) | UR) [TEXTURE_LEVEL]
         [general(64).sized(channel_words::<2>), D.sized(channel_words::<0>)]
-        [general(24).sized(coordinate_words), general(32), uniform(40).pair(), number(46, 8), DIMENSIONS, number(72, 4)];
+        [general(24).sized(coordinate_words), general(32), uniform(40).pair(), number(46, 8), DIMENSIONS, number(72, 4)] @HOPPER;
     TldChannels "TLD" Memory FIXED (0xf66 | 255 << 32 | unused(81) | bit(84) | UR) [always!("LZ" 87)]
         [general(64).sized(channel_words::<2>), D.sized(channel_words::<0>)]
-        [general(24).sized(coordinate_words), uniform(40).pair(), number(46, 8), DIMENSIONS, number(72, 4)];
+        [general(24).sized(coordinate_words), uniform(40).pair(), number(46, 8), DIMENSIONS, number(72, 4)] @HOPPER;
+
+    TexBindless "TEX" Memory FIXED (0x361 | 15 << 72 | unused(81) | bit(84))
+        [flag!("SCR" 60), always!("B" 59), TEXTURE_LEVEL] [general(64).pair(), D.pair()]
+        [general(24).sized(coordinate_words), general(32).sized(handle_words), DIMENSIONS] @BEFORE_HOPPER;
+    TldBindless "TLD" Memory FIXED (0x367 | 15 << 72 | unused(81) | bit(84))
+        [flag!("SCR" 60), always!("B" 59), always!("LZ" 87)] [general(64).pair(), D.pair()]
+        [general(24).sized(coordinate_words), general(32), DIMENSIONS] @BEFORE_HOPPER;
+
+    // Turing has no descriptors, and can add a pair of uniform registers to an address instead.
+    LdgUniform "LDG" Memory FIXED (0x981 | unused(81) | UR) [E, EVICT, SIZE, TURING_COHERENCE]
+        [LOADED] [either_base(90), added(32).pair(), OFFSET] @TURING;
+    LdUniform "LD" Memory FIXED (0x980 | UR) [E, EVICT, SIZE, TURING_COHERENCE]
+        [LOADED] [either_base(90), added(32).pair(), OFFSET] @TURING;
+    StgUniform "STG" Memory FIXED (0x986 | UR) [E, EVICT, SIZE, TURING_COHERENCE]
+        [] [either_base(90), added(64).pair(), OFFSET, STORED] @TURING;
+    StUniform "ST" Memory FIXED (0x985 | UR) [E, EVICT, SIZE, TURING_COHERENCE]
+        [] [either_base(90), added(64).pair(), OFFSET, STORED] @TURING;
+    AtomgUniform "ATOMG" Memory FIXED (0x9a8 | UR) [E, ATOMIC, EVICT, ANY_ATOMIC_TYPE, TURING_COHERENCE]
+        [P, LOADED] [either_base(70), added(64).pair(), OFFSET, STORED] @TURING;
+    RedUniform "RED" Memory FIXED (0x98e | UR) [E, REDUCTION, EVICT, ANY_ATOMIC_TYPE, TURING_COHERENCE]
+        [] [either_base(90), added(64).pair(), OFFSET, STORED] @TURING;
 
     // Atomics.
     Atomg "ATOMG" Memory FIXED (0x9a8 | bit(70) | bit(71) | UR) [E, ATOMIC, EVICT, ATOMIC_SIZE, COHERENCE]
@@ -535,7 +306,7 @@ rows! {
 
     // Control flow.
     Bra "BRA" Branch FIXED (0x947) [group!([32, 33, 84] "" 0 "U" 1 "DIV" 2 "CONV" 3 "U.ANY" 5)] [] [IF.optional(), TARGET];
-    BraMask "BRA" Branch FIXED (0x947 | UR) [group!([32, 33] "DIV" 2 "CONV" 3)] [] [IF.optional(), uniform(24), TARGET];
+    BraMask "BRA" Branch FIXED (0x947 | UR) [group!([32, 33] "DIV" 2 "CONV" 3)] [] [IF.optional(), uniform(24), TARGET] @SINCE_SM80;
     Brx "BRX" Branch FIXED (0x949 | unused(87)) [] [] [general(24).pair(), TARGET.style(Style::Appended)];
     Call "CALL" Branch FIXED (0x944 | unused(87)) [always!("REL"), NO_INCREMENT] [] [TARGET];
     CallIndirect "CALL" Branch FIXED (0x344 | unused(87)) [always!("REL"), NO_INCREMENT] []
@@ -543,14 +314,15 @@ rows! {
     CallAbsolute "CALL" Branch FIXED (0x343 | unused(87)) [always!("ABS"), NO_INCREMENT] [] [general(24).pair()];
     Ret "RET" Branch FIXED (0x950 | unused(87)) [always!("REL"), always!("NODEC" 86)] []
         [general(24).pair(), TARGET.style(Style::Appended)];
-    Lepc "LEPC" Clock FIXED (0x94e) [] [D.pair()] [Field::new(Place::ReturnTarget)];
+    Lepc "LEPC" Clock FIXED (0x94e) [] [D.pair()] [Field::new(Place::ReturnTarget)] @HOPPER;
+    LepcHere "LEPC" Clock FIXED (0x34e) [] [D.pair()] [] @BEFORE_HOPPER;
     Exit "EXIT" Branch FIXED (0x94d) [] [] [IF.optional()];
     Bpt "BPT" Branch FIXED (0x95c | 3 << 84) [always!("TRAP")] [] [number(34, 3)];
     Nop "NOP" Branch FIXED (0x918) [] [] [];
-    Nanosleep "NANOSLEEP" Branch ANY_B (0x15d | unused(87)) [] [] [B];
+    Nanosleep "NANOSLEEP" Branch ANY_B (0x15d | unused(87)) [flag!("WARP" 85)] [] [B];
 
     // Convergence.
-    Bssy "BSSY" Branch FIXED (0x945 | unused(87)) [] [] [BARRIER, Field::new(Place::ConvergenceTarget)];
+    Bssy "BSSY" Branch FIXED (0x945 | unused(87)) [] [] [BARRIER, Field::new(Place::WordTarget(30))];
     Bsync "BSYNC" Branch FIXED (0x941 | unused(87)) [] [] [BARRIER];
     Break "BREAK" Branch FIXED (0x942) [] [] [IF.optional(), BARRIER];
     Yield "YIELD" Branch FIXED (0x946 | unused(87)) [] [] [];
@@ -558,7 +330,8 @@ rows! {
         [Field::new(Place::Register(File::Barrier, 24))];
     BmovTo "BMOV" Constant FIXED (0x356) [always!("32")] [] [Field::new(Place::Register(File::Barrier, 24)), general(32)];
     Warpsync "WARPSYNC" Branch FIXED (0x348 | unused(87)) [flag!("EXCLUSIVE" 85)] [] [general(24)];
-    WarpsyncAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("ALL")] [] [];
+    WarpsyncMask "WARPSYNC" Branch FIXED (0x948 | unused(87)) [] [] [number(32, 32)] @BEFORE_HOPPER;
+    WarpsyncAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("ALL")] [] [] @HOPPER;
     WarpsyncCollective "WARPSYNC" Branch FIXED (0x348 | unused(87)) [always!("COLLECTIVE" 86)] [] [general(24), TARGET] @HOPPER;
     WarpsyncCollectiveAll "WARPSYNC" Branch FIXED (0x948 | unused(87)) [always!("COLLECTIVE.ALL" 86)] [] [TARGET] @HOPPER;
     Endcollective "ENDCOLLECTIVE" Branch FIXED (0x91b | unused(87)) [] [] [] @HOPPER;

@@ -113,7 +113,7 @@ fn finish_kernel(
         control::complete(arch, &mut code, &given);
     }
     for hazard in hazards::check(arch, &code) {
-        let text = format!("{} (see line {})", hazard.describe(&code), body.items[hazard.earlier].0);
+        let text = format!("{} (see line {})", hazard.describe(arch, &code), body.items[hazard.earlier].0);
         warnings.push(Message { line: body.items[hazard.later].0, text });
     }
     if kernel.registers == 0 {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::syntax::{Argument, Atom, Statement};
 use crate::arch::Arch;
 use crate::instruction::{Control, File, Instruction, Op, Operand, Register, Value};
-use crate::table::{Field, Opcode, Place, Style, special_register};
+use crate::table::{Choices, Field, Opcode, Place, Style, special_register};
 
 /// nvdisasm names an `IMAD` after what its operands make it do. The bits are the same.
 const IMAD_ALIASES: [&str; 3] = ["IMAD.MOV", "IMAD.SHL", "IMAD.IADD"];
@@ -26,10 +26,10 @@ pub(super) fn resolve(arch: Arch, statement: &Statement, address: u32, labels: L
     let control = statement.control.as_deref().map(control).transpose()?.unwrap_or_default();
     let mut problem = format!("`{}` is not an instruction that warpc knows", statement.mnemonic);
     let mut refusal = None;
-    for op in Opcode::ALL.iter().filter_map(|&opcode| spell(opcode, &mnemonic)) {
+    for op in Opcode::ALL.iter().filter_map(|&opcode| spell(arch, opcode, &mnemonic)) {
         problem = format!("`{}` does not take these operands", statement.mnemonic);
         let mut matcher = Matcher { op, labels, operands: SmallVec::new(), reuse: 0 };
-        let fields: Vec<&Field> = op.row().fields().collect();
+        let fields: Vec<&Field> = op.opcode.row_on(arch).fields().collect();
         if matcher.fields(&fields, &statement.arguments).is_none() {
             continue;
         }
@@ -73,11 +73,11 @@ fn control(settings: &[(&str, Vec<&str>)]) -> Result<Control, String> {
 }
 
 /// The operation of this row that a mnemonic names, if any.
-fn spell(opcode: Opcode, mnemonic: &str) -> Option<Op> {
-    let row = opcode.row();
-    let mut op = Op { uniform: row.has_uniform_twin && mnemonic.starts_with('U'), ..Op::from(opcode) };
+fn spell(arch: Arch, opcode: Opcode, mnemonic: &str) -> Option<Op> {
+    let (row, mut choices) = (opcode.row_on(arch), Choices::default());
+    let op = Op { uniform: row.has_uniform_twin && mnemonic.starts_with('U'), ..Op::from(opcode) };
     let mut rest = mnemonic[usize::from(op.uniform)..].strip_prefix(row.name)?;
-    for (group, choice) in row.groups.iter().zip(&mut op.choices) {
+    for (group, choice) in row.groups.iter().zip(&mut choices) {
         let after = |name: &str| match name {
             "" => Some(rest),
             _ => rest.strip_prefix('.')?.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with('.')),
@@ -85,6 +85,7 @@ fn spell(opcode: Opcode, mnemonic: &str) -> Option<Op> {
         let matches = group.choices.iter().filter_map(|&(name, value)| Some((after(name)?, value)));
         (rest, *choice) = matches.min_by_key(|(rest, _)| rest.len())?;
     }
+    let op = op.with_choices_on(arch, choices)?;
     // Conversions that touch 64 bits have rows of their own, with the same spelling.
     let is_wide = op.modifiers().any(|name| name.ends_with("64"));
     let width_agrees = match opcode {
@@ -225,17 +226,24 @@ impl Matcher<'_> {
         let mut has_descriptor = false;
         let inner = fields[1..].iter().take_while(|field| matches!(field.style, Style::InAddress | Style::Descriptor));
         for field in fields[..1].iter().chain(inner) {
-            let named = |atom: &Atom| register(atom.text.strip_suffix(".64").unwrap_or(atom.text));
+            let named = |atom: &Atom| register(atom.text.split('.').next()?);
             let operand = match field.file(false) {
+                _ if matches!(field.place, Place::Nowhere(_)) => field.default(false),
                 _ if field.style == Style::Descriptor => {
                     has_descriptor = true;
                     Operand::register(register(descriptor)?)
                 }
-                Some(file) => {
-                    let term = terms.next_if(|atom| named(atom).is_some_and(|register| register.file == file));
+                Some(file) => match terms.next_if(|atom| named(atom).is_some_and(|register| register.file == file)) {
+                    Some(term) => {
+                        let suffix = term.text.split_once('.').map_or("", |(_, suffix)| suffix);
+                        let part = field.part_names(self.op).iter().position(|name| *name == suffix);
+                        let part = part.or((suffix == "64").then_some(0))? as u8;
+                        Operand { part, ..Operand::register(named(term)?) }
+                    }
+                    None if file == File::General => field.default(false),
                     // An address without a uniform register belongs to another row.
-                    Operand::register(term.and_then(named).or((file == File::General).then_some(Register::zero(file)))?)
-                }
+                    None => return None,
+                },
                 None => Operand::immediate(terms.next().map_or(Some(0), word)?),
             };
             self.operands.push(operand);

@@ -45,14 +45,34 @@ impl Display for Control {
     }
 }
 
-/// Prints the instruction without its control code.
+/// Prints the instruction without its control code, as the latest architecture that has it spells it.
 impl Display for Instruction {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        self.write(out, Arch::default())
+    }
+}
+
+impl Instruction {
+    /// The instruction without its control code, as `arch` spells it.
+    pub fn spelled(&self, arch: Arch) -> impl Display {
+        fmt::from_fn(move |out| self.write(out, arch))
+    }
+
+    fn write_mnemonic(&self, out: &mut Formatter, arch: Arch) -> fmt::Result {
+        let (row, Some(choices)) = (self.op.opcode.row_on(arch), self.op.choices_on(arch)) else {
+            return write!(out, "{}", self.op);
+        };
+        write!(out, "{}{}", if self.op.uniform { "U" } else { "" }, row.name)?;
+        let chosen = row.groups.iter().zip(choices).map(|(group, choice)| group.name_of(choice));
+        chosen.filter(|name| !name.is_empty()).try_for_each(|name| write!(out, ".{name}"))
+    }
+
+    fn write(&self, out: &mut Formatter, arch: Arch) -> fmt::Result {
         if let (true, Some(register)) = (self.is_guarded(), self.guard.as_register()) {
             write!(out, "@{}{register} ", if self.guard.negate { "!" } else { "" })?;
         }
-        write!(out, "{}", self.op)?;
-        let items: Vec<(&Field, Operand)> = self.op.row().fields().zip(self.operands.iter().copied()).collect();
+        self.write_mnemonic(out, arch)?;
+        let items: Vec<(&Field, Operand)> = self.op.opcode.row_on(arch).fields().zip(self.operands.iter().copied()).collect();
         let is_optional = |&&(field, _): &&(&Field, Operand)| field.style == Style::Optional;
         let mut separator = " ";
         for (index, &(field, operand)) in items.iter().enumerate() {
@@ -70,7 +90,7 @@ impl Display for Instruction {
             out.write_str(separator)?;
             separator = ", ";
             match field.style {
-                Style::Address | Style::WideAddress => write_address(out, &items[index..])?,
+                Style::Address | Style::WideAddress => write_address(out, self.op, &items[index..])?,
                 _ => {
                     let next = items.get(index + 1).filter(|(next, _)| next.style == Style::ConstantIndex);
                     self.write_operand(out, field, operand, next.and_then(|(_, index)| index.as_register()))?;
@@ -79,9 +99,7 @@ impl Display for Instruction {
         }
         Ok(())
     }
-}
 
-impl Instruction {
     fn write_operand(
         &self,
         out: &mut Formatter,
@@ -150,15 +168,18 @@ fn write_immediate(out: &mut Formatter, op: Op, field: &Field, bits: u32) -> fmt
     }
 }
 
-fn write_address(out: &mut Formatter, items: &[(&Field, Operand)]) -> fmt::Result {
+fn write_address(out: &mut Formatter, op: Op, items: &[(&Field, Operand)]) -> fmt::Result {
     let belongs = |(field, _): &&(&Field, Operand)| matches!(field.style, Style::InAddress | Style::Descriptor);
     let (base_field, base) = items[0];
     let mut terms = Vec::new();
-    if let Some(base) = base.as_register().filter(|base| !base.is_zero()) {
-        terms.push(format!("{base}{}", if base_field.style == Style::WideAddress { ".64" } else { "" }));
+    if let Some(register) = base.as_register().filter(|_| base != base_field.default(false)) {
+        let part = base_field.part_names(op).get(usize::from(base.part)).copied().unwrap_or("?");
+        let suffix = if base_field.style == Style::WideAddress { "64" } else { part };
+        terms.push(format!("{register}{}{suffix}", if suffix.is_empty() { "" } else { "." }));
     }
     for (field, operand) in items[1..].iter().take_while(belongs) {
         match operand.value {
+            _ if matches!(field.place, Place::Nowhere(_)) => {}
             Value::Register(register) if field.style == Style::Descriptor => write!(out, "desc[{register}]")?,
             Value::Register(register) => terms.push(register.to_string()),
             Value::Immediate(offset) if (offset as i32) < 0 => terms.push(format!("-{:#x}", offset.wrapping_neg())),
@@ -183,7 +204,7 @@ pub fn listing(arch: Arch, kernel: &Kernel) -> String {
         text += &match instruction {
             Some(instruction) => {
                 let indent = if instruction.is_guarded() { "" } else { "    " };
-                format!("  /*{address:04x}*/ {:<60} {} ;\n", format!("{indent}{instruction}"), instruction.control)
+                format!("  /*{address:04x}*/ {:<60} {} ;\n", format!("{indent}{}", instruction.spelled(arch)), instruction.control)
             }
             None => format!("  /*{address:04x}*/     .word {word:#034x}\n"),
         };

@@ -86,7 +86,7 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
 
     let mut refusals: FxHashMap<usize, (Kind, String)> = FxHashMap::default();
     for hazard in hazards::check(cubin.arch, &listing) {
-        refusals.insert(hazard.later, (Kind::Hazard, hazard.describe(&listing)));
+        refusals.insert(hazard.later, (Kind::Hazard, hazard.describe(cubin.arch, &listing)));
     }
     let mut translator = Translator {
         code,
