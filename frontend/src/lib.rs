@@ -56,6 +56,8 @@ pub struct Options {
     pub fmad: bool,
     /// Whether other files may define and use device functions and variables.
     pub rdc: bool,
+    /// Whether functions and variables that name no space are `__device__`, as under NVRTC's `-default-device`.
+    pub default_device: bool,
     /// Kernels and variables whose symbols are wanted, templates being instantiated for the purpose. Each is as a
     /// demangler writes it, `void scale<float>(float*)`, or just a name, `&scale<float>`.
     pub instantiations: Vec<String>,
@@ -76,6 +78,7 @@ impl Default for Options {
             prec_sqrt: true,
             fmad: true,
             rdc: false,
+            default_device: false,
             instantiations: Vec::new(),
         }
     }

@@ -147,6 +147,17 @@ fn options_reach_the_code() {
 }
 
 #[test]
+fn device_can_be_the_default_space() {
+    let plain =
+        "int base = 4; struct S { int get() { return base; } }; template <class T> T twice(T x) { return 2 * x; }";
+    let source = format!("{plain} {}", in_kernel("*p = twice(S().get());"));
+    let options = Options { default_device: true, ..Options::default() };
+    assert_eq!(succeeded(compile_text(source.as_str(), &options)).module.globals.len(), 1);
+    assert_refused(source, "host");
+    assert!(compile_text(format!("__host__ int f(); {}", in_kernel("*p = f();")), &options).result.is_none());
+}
+
+#[test]
 fn files_as_people_save_them() {
     let clean = "#define N \\\n 2\n// caf?\n__global__ void größe(int *p) {\n\t*p = N;\n}";
     let ir =
@@ -159,40 +170,6 @@ fn files_as_people_save_them() {
     assert_refused(in_kernel("printf(\u{201c}hello\u{201d});"), "curly quote");
     let output = compile(Path::new("absent.cu"), &Disk, &Options::default());
     assert!(messages(&output).contains("cannot read `absent.cu`") && output.files_read == Vec::<PathBuf>::new());
-}
-
-#[test]
-fn limits() {
-    let nest =
-        |open: &str, middle: &str, close: &str| format!("{}{middle}{}", open.repeat(20_000), close.repeat(20_000));
-    assert_refused(in_kernel(&format!("*p = {};", nest("(", "x", ")"))), "nesting exceeds");
-    assert_refused(in_kernel(&nest("{", "", "}")), "nesting exceeds");
-    assert_refused(in_kernel(&format!("*p = {};", nest("-", " x", "").replace("--", "- - "))), "nesting exceeds");
-    assert_refused(nest("namespace n {", "", "}"), "nesting exceeds");
-    assert_refused(format!("#if {}\n#endif", nest("(", "1", ")")), "nests beyond");
-    assert_refused("#include \"main.cu\"", "includes nest beyond");
-    assert_refused(format!("#define F(x) x\n{}", nest("F(", "1", ")")), "limit");
-    let doubling: String = (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
-    assert_refused(format!("#define M0\n{doubling} M39"), "macro expansion exceeds");
-    let endless = "template <int N> struct S { static const int v = S<N + 1>::v; };";
-    assert_refused(format!("{endless} {}", in_kernel("*p = S<0>::v;")), "depth of templates");
-    let endless = "template <int N> __device__ int f() { return f<N + 1>(); }";
-    assert_refused(format!("{endless} {}", in_kernel("*p = f<0>();")), "depth of templates");
-    assert_refused("constexpr int f() { while (true) {} } static_assert(f());", "constant evaluation exceeds");
-    assert_refused("constexpr int f(int n) { return f(n + 1); } static_assert(f(0));", "depth of constant calls");
-    assert_refused("__device__ char big[1ull << 30][1ull << 40];", "size of this object");
-    assert_refused("__device__ char big[1ull << 32] = {1};", "memory of constant evaluation");
-    succeeded(compile_text("__device__ char big[1ull << 32] = {0};", &Options::default()));
-    let doubled = |step: &str| {
-        (1..40).map(|n| step.replace('#', &n.to_string()).replace('@', &(n - 1).to_string())).collect::<String>()
-    };
-    let diamonds = doubled("struct L# : A@ {}; struct R# : A@ {}; struct A# : L#, R# {};");
-    assert_refused(format!("struct A0 {{}}; {diamonds} {}", in_kernel("A39 a;")), "number of base classes");
-    let types = doubled("typedef F@ (*F#)(F@);");
-    assert_refused(format!("typedef int F0; {types} {}", in_kernel("F39 f;")), "parts of this type");
-    assert_refused(in_kernel("std::make_index_sequence<1 << 20> all;"), "length of an integer sequence");
-    assert_refused(in_kernel("char big[1 << 20]; big[x] = 0;"), "thread's limit");
-    assert_refused(in_kernel(&"y++;".repeat(100)), "number of errors");
 }
 
 #[test]

@@ -17,6 +17,8 @@ use crate::{AddressSpace, Failure, Finding, KernelProfile, MemoryKind, Texture, 
 pub struct Settings {
     pub check: bool,
     pub profile: bool,
+    /// Stops where a run of IR refutes divergence analysis, known bits or alias analysis.
+    pub check_analyses: bool,
     /// Picks a schedule at random. Without one, blocks, warps and lanes go in order.
     pub seed: Option<u64>,
     /// Turns a symbol into the name to show.
@@ -25,7 +27,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { check: false, profile: false, seed: None, source_name: str::to_owned }
+        Settings { check: false, profile: false, check_analyses: false, seed: None, source_name: str::to_owned }
     }
 }
 

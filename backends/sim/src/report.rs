@@ -18,6 +18,8 @@ pub enum Kind {
     StackOverflow,
     /// Machine code uses a register too early.
     Hazard,
+    /// An analysis of the compiler's has said something false.
+    Analysis,
 }
 
 impl Kind {
@@ -35,6 +37,7 @@ impl Kind {
             Kind::Trap => "trap",
             Kind::StackOverflow => "stack-overflow",
             Kind::Hazard => "hazard",
+            Kind::Analysis => "wrong-analysis",
         }
     }
 }

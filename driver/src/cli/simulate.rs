@@ -80,7 +80,8 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     let seed = std::env::var("WARPC_SEED").ok().filter(|seed| !seed.is_empty()).map(|seed| seed.parse());
     let seed = seed.transpose().or_else(|_| fail("WARPC_SEED must be a number"))?;
     let options = SimulatorOptions { check: is_set("WARPC_CHECK"), seed, machine_code: false };
-    let settings = warpc_sim::Settings { profile: is_set("WARPC_PROFILE"), ..options.settings() };
+    let (profile, check_analyses) = (is_set("WARPC_PROFILE"), is_set("WARPC_CHECK_ANALYSES"));
+    let settings = warpc_sim::Settings { profile, check_analyses, ..options.settings() };
     let connect = || -> io::Result<(UnixStream, Device)> {
         let memory = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let device = Device::new(settings, AddressSpace::shared(&memory, arguments.base)?)?;

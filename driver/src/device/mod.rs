@@ -26,7 +26,7 @@ pub struct SimulatorOptions {
 
 impl SimulatorOptions {
     pub(crate) fn settings(self) -> warpc_sim::Settings {
-        warpc_sim::Settings { check: self.check, profile: false, seed: self.seed, source_name: symbols::name }
+        warpc_sim::Settings { check: self.check, seed: self.seed, source_name: symbols::name, ..Default::default() }
     }
 }
 

@@ -60,7 +60,10 @@ fn describe_kernel(arch: warpc_sass_isa::Arch, kernel: &Kernel, lines: &mut Vec<
         let waits = (0..8).filter(|board| control.wait >> board & 1 != 0).collect();
         let timing =
             Timing { stall: control.stall, sets: control.write.into_iter().chain(control.read).collect(), waits, live };
-        lines.push(Line { timing: Some(timing), ..Line::new(instruction.spelled(arch).to_string(), loc_of(kernel, address)) });
+        lines.push(Line {
+            timing: Some(timing),
+            ..Line::new(instruction.spelled(arch).to_string(), loc_of(kernel, address))
+        });
     }
 
     let most = kernel.required_threads.or(kernel.max_threads).map_or(1024, |shape| shape.iter().product());

@@ -17,6 +17,13 @@ fn has_body(declarator: &Declarator<'_>) -> bool {
 }
 
 impl<'a> Sema<'a> {
+    /// The execution space of a function or variable that names none.
+    pub(super) fn default_space(&self, declarator: &Declarator<'a>) -> Specifiers {
+        let spaces = Specifiers::HOST | Specifiers::GLOBAL | Specifiers::SHARED | Specifiers::CONSTANT;
+        let applies = self.options.default_device && !declarator.pos.is_builtin() && !declarator.specifiers.has(spaces);
+        if applies { Specifiers::DEVICE } else { Specifiers::default() }
+    }
+
     pub(super) fn new_function(
         &mut self,
         declarator: &'a Declarator<'a>,
@@ -30,7 +37,7 @@ impl<'a> Sema<'a> {
             declarator,
             owner,
             scope: owner,
-            specifiers: declarator.specifiers,
+            specifiers: declarator.specifiers | self.default_space(declarator),
             template,
             instance_of: None,
             definition: has_body(declarator).then_some(Definition { declarator, scope: owner, template }),

@@ -40,8 +40,9 @@ impl<'a> Sema<'a> {
             _ => None,
         });
         let id = earlier.unwrap_or_else(|| self.new_variable(declarator, scope, scope));
+        let space = self.default_space(declarator);
         let variable = &mut self.variables[id];
-        variable.specifiers = variable.specifiers | declarator.specifiers | linkage;
+        variable.specifiers = variable.specifiers | declarator.specifiers | linkage | space;
         if is_initialized(declarator) || !declarator.specifiers.has(Specifiers::EXTERN) {
             variable.definition = Some(Definition { declarator, scope, template: &[] });
         }

@@ -4,7 +4,6 @@ mod conformance;
 mod docs;
 mod explain;
 mod faults;
-mod fuzzing;
 mod machine;
 mod passes;
 mod programs;
@@ -21,7 +20,6 @@ fn main() -> std::process::ExitCode {
         docs::trials(),
         explain::trials(),
         faults::trials(),
-        fuzzing::trials(),
         conformance::trials(),
         programs::trials(),
     ];

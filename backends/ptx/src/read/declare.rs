@@ -80,7 +80,8 @@ impl Storage {
 
     pub fn size(self, declarator: &Declarator) -> Result<u64> {
         let size = self.dimensions(declarator).into_iter().try_fold(self.ty.ty.bytes().into(), u64::checked_mul);
-        size.filter(|&size| size <= MAX_SIZE).ok_or_else(|| format!("`{}` is too large", declarator.name))
+        let too_large = || format!("`{}` exceeds the limit of {MAX_SIZE} bytes", declarator.name);
+        size.filter(|&size| size <= MAX_SIZE).ok_or_else(too_large)
     }
 
     /// A variable in global, shared or constant memory, without its initial data.
@@ -99,8 +100,10 @@ impl Storage {
 
     pub fn initialize(self, global: &mut Global, declarator: &Declarator, find: &Finder) -> Result {
         let Some(initializer) = &declarator.initializer else { return Ok(()) };
-        if global.space == Space::Shared || global.size > MAX_DATA {
+        if global.space == Space::Shared {
             return Err(format!("`{}` cannot have an initialiser", declarator.name));
+        } else if global.size > MAX_DATA {
+            return Err(format!("`{}` exceeds the limit of {MAX_DATA} bytes with an initialiser", declarator.name));
         }
         self.fill(global, 0, &self.dimensions(declarator), initializer, find)
     }

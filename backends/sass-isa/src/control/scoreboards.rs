@@ -142,7 +142,8 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
         } else if has_results {
             let queue = &mut queues_free[timing::occupancy(shape.arch, instruction.op).0];
             *queue = (*queue + SERVICE_TIME).clamp(chooser.clock, chooser.clock + LONGEST_QUEUE);
-            instruction.control.write = Some(chooser.choose(Span { done: *queue + latency(instruction), needed: used }));
+            instruction.control.write =
+                Some(chooser.choose(Span { done: *queue + latency(instruction), needed: used }));
         }
         // Once the results have arrived, the sources have been read too.
         if has_sources && (!has_results || overwritten < used || used == NEVER) {

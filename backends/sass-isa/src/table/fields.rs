@@ -205,15 +205,15 @@ pub const SIZE: Group = group!([73, 74, 75] "" 4 "U8" 0 "S8" 1 "U16" 2 "S16" 3 "
 pub const EVICT: Group = group!([84, 85, 86] "" 1 "EF" 0 "EL" 2 "LU" 3 "EU" 4 "NA" 5);
 pub const PREFETCH: Group = group!([68, 69] "" 0 "LTC64B" 1 "LTC128B" 2 "LTC256B" 3);
 pub const COHERENCE: Group = group!([77, 78, 79, 80] "" 0 "CONSTANT" 4 "STRONG.SM" 5 "STRONG.GPU" 7 "STRONG.SYS" 10);
-pub const ATOMIC: Group = group!([87, 88, 89, 90] "ADD" 0 "MIN" 1 "MAX" 2 "INC" 3 "DEC" 4 "AND" 5 "OR" 6 "XOR" 7 "EXCH" 8);
+pub const ATOMIC: Group =
+    group!([87, 88, 89, 90] "ADD" 0 "MIN" 1 "MAX" 2 "INC" 3 "DEC" 4 "AND" 5 "OR" 6 "XOR" 7 "EXCH" 8);
 pub const REDUCTION: Group = group!([87, 88, 89] "ADD" 0 "MIN" 1 "MAX" 2 "INC" 3 "DEC" 4 "AND" 5 "OR" 6 "XOR" 7);
 pub const ATOMIC_SIZE: Group = group!([73, 74, 75] "" 0 "S32" 1 "64" 2 "S64" 3 "128" 4);
 pub const FLOAT_ATOMIC: Group = group!([88, 89] "ADD" 0 "MIN" 1 "MAX" 2);
 pub const FLOAT_ATOMIC_TYPE: Group = group!([73, 74, 75, 76] "F32.FTZ.RN" 9 "F16x2.RN" 0 "BF16x2.RN" 3
     "F32x2.FTZ.RN" 10 "F32x4.FTZ.RN" 11 "F64.RN" 15);
 pub const COMPARE_AND_SWAP: Group = group!([87, 88] "CAS" 0 "CAST" 1 "CAST.SPIN" 3);
-pub const FUNCTION: Group =
-    group!([74, 75, 76, 77] "COS" 0 "SIN" 1 "EX2" 2 "LG2" 3 "RCP" 4 "RSQ" 5 "SQRT" 8 "TANH" 9);
+pub const FUNCTION: Group = group!([74, 75, 76, 77] "COS" 0 "SIN" 1 "EX2" 2 "LG2" 3 "RCP" 4 "RSQ" 5 "SQRT" 8 "TANH" 9);
 pub const SHUFFLE: Group = group!([58, 59] "IDX" 0 "UP" 1 "DOWN" 2 "BFLY" 3);
 pub const VOTE: Group = group!([72, 73] "ALL" 0 "ANY" 1 "EQ" 2);
 pub const BARRIER_KIND: Group = group!([77, 80] "SYNC.DEFER_BLOCKING" 2 "SYNC" 0 "ARV" 1);

@@ -72,7 +72,8 @@ impl Instruction {
             write!(out, "@{}{register} ", if self.guard.negate { "!" } else { "" })?;
         }
         self.write_mnemonic(out, arch)?;
-        let items: Vec<(&Field, Operand)> = self.op.opcode.row_on(arch).fields().zip(self.operands.iter().copied()).collect();
+        let items: Vec<(&Field, Operand)> =
+            self.op.opcode.row_on(arch).fields().zip(self.operands.iter().copied()).collect();
         let is_optional = |&&(field, _): &&(&Field, Operand)| field.style == Style::Optional;
         let mut separator = " ";
         for (index, &(field, operand)) in items.iter().enumerate() {
@@ -204,7 +205,11 @@ pub fn listing(arch: Arch, kernel: &Kernel) -> String {
         text += &match instruction {
             Some(instruction) => {
                 let indent = if instruction.is_guarded() { "" } else { "    " };
-                format!("  /*{address:04x}*/ {:<60} {} ;\n", format!("{indent}{}", instruction.spelled(arch)), instruction.control)
+                format!(
+                    "  /*{address:04x}*/ {:<60} {} ;\n",
+                    format!("{indent}{}", instruction.spelled(arch)),
+                    instruction.control
+                )
             }
             None => format!("  /*{address:04x}*/     .word {word:#034x}\n"),
         };

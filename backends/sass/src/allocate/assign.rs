@@ -162,7 +162,10 @@ impl<'a> Assigner<'a> {
     fn calm_places(&self, bundle: &Bundle, mut calm: Set, delay: usize) -> Set {
         for (lane, &reg) in bundle.regs.iter().enumerate() {
             for stretch in self.ranges.of[reg].iter() {
-                calm = calm.avoiding(self.late_reads.during(stretch.start.saturating_sub(delay)..stretch.start.saturating_sub(1)), lane);
+                calm = calm.avoiding(
+                    self.late_reads.during(stretch.start.saturating_sub(delay)..stretch.start.saturating_sub(1)),
+                    lane,
+                );
             }
             for &slot in &self.wishes[reg].late_reads {
                 let after = slot as usize + 2..(slot as usize + delay).min(self.ranges.slots);

@@ -8,6 +8,7 @@ use warpc_ir::{
     Slot, Space, Symbol, Terminator, Type, Value, ValueDef,
 };
 
+use super::claims::{Analyses, Claims};
 use super::*;
 use crate::{SYSTEM_CALLS, Settings};
 
@@ -171,6 +172,8 @@ struct FunctionDecoder<'a, 'b> {
     feeds_bit_operation: SecondaryMap<Value, bool>,
     slots: Layout,
     slot_addresses: SecondaryMap<Slot, Option<u32>>,
+    /// Only if they are to be checked.
+    analyses: Option<Analyses<'a>>,
 }
 
 fn is_bit_operation(op: Op) -> bool {
@@ -205,6 +208,7 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
             is_lasting,
             feeds_bit_operation,
             slot_addresses: SecondaryMap::new(),
+            analyses: None,
         }
     }
 
@@ -220,6 +224,8 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg, &DomTree::new(&cfg));
         let items = order(&cfg, &loops);
+        let module = self.decoder.module;
+        self.analyses = self.decoder.settings.check_analyses.then(|| Analyses::new(module, function, &cfg));
         let entry = self.pc();
         // Until every item has its place, a target is the item's number.
         let mut starts = Vec::new();
@@ -234,7 +240,13 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
             starts.push(self.pc());
             match item {
                 Item::Block(block) => {
-                    function[block].insts.iter().try_for_each(|&inst| self.instruction(inst))?;
+                    self.claim(function[block].loc, |analyses| analyses.at_start(block, &loops));
+                    for &inst in &function[block].insts {
+                        self.claim(function[inst].loc, |analyses| analyses.before(&function[inst]));
+                        self.instruction(inst)?;
+                        self.claim(function[inst].loc, |analyses| analyses.of_definitions(&function[inst].results));
+                    }
+                    self.claim(function[block].loc, |analyses| analyses.at_end(block));
                     let repeated = |to: Block| loops.enclosing(block).find(|&id| loops[id].header == to);
                     self.terminator(block, |to| repeated(to).map_or(of_block[to], |id| of_loop[id]));
                 }
@@ -275,6 +287,13 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         let fast = op.and_then(|op| Fast::select(op, &args, &results));
         let instruction = Instruction { op, results, ..Instruction::control(action, &args, loc) };
         self.decoder.code.push(instruction, fast.unwrap_or(Fast::NONE));
+    }
+
+    fn claim(&mut self, loc: Loc, claims: impl FnOnce(&Analyses) -> Claims) {
+        for (claim, values) in self.analyses.as_ref().map(claims).unwrap_or_default() {
+            let args = self.operands(&values);
+            self.emit(Action::Claim(Box::new(claim)), None, args, Operands::new(), loc);
+        }
     }
 
     fn pool_parameters(&mut self) {

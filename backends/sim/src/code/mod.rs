@@ -3,6 +3,7 @@
 //! Lanes that have parted run in the order of their program counters, lowest first. Each block stands before its
 //! successors and each loop's blocks stand together, so that order alone brings the lanes together again.
 
+mod claims;
 mod decode;
 mod fast;
 mod layout;
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpc_ir::{Access, FuncId, Loc, Op, Type};
 
+pub use self::claims::Claim;
 pub use self::decode::{Placement, decode};
 pub use self::fast::{Fast, FastOp};
 pub use self::layout::{Layout, Object};
@@ -98,6 +100,8 @@ pub enum Action {
     Exit,
     Trap,
     Unreachable,
+    /// Stops the launch if an analysis was wrong.
+    Claim(Box<Claim>),
 
     // The rest are for machine code.
     /// Leaves out the lanes whose operand is false, until the `Unguard` at `end`.

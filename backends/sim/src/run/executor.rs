@@ -198,6 +198,7 @@ impl<'a> Executor<'a> {
             Action::Unreachable => {
                 return self.trap("the thread gets where it never should, as past a missing `return`");
             }
+            Action::Claim(claim) => self.test_claim(claim, &instruction.args)?,
             _ => return self.machine_flow(instruction),
         }
         self.path.pc += 1;
@@ -318,6 +319,7 @@ impl<'a> Executor<'a> {
             self.warp.long_turns = self.warp.long_turns.wrapping_add(1);
         }
         self.path.has_yielded = seen != 0 || self.warp.long_turns.is_multiple_of(PATIENT_TURNS);
+        self.warp.evidence.has_drifted |= self.path.has_yielded;
         if self.path.has_yielded { Next::Reschedule } else { Next::EndTurn }
     }
 

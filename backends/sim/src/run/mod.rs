@@ -4,6 +4,7 @@
 mod access;
 mod arithmetic;
 mod block;
+mod claims;
 mod collective;
 mod convergence;
 mod executor;

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use warpc_ir::{Intrinsic, Loc};
 
+use super::claims::Evidence;
 use super::registers::{Bank, Frame, Row};
 use super::{CHUNK_BYTES, Chunk, Launch, coordinates};
 use crate::LANES;
@@ -135,6 +136,7 @@ pub struct Warp {
     /// How many turns have ended because time was up.
     pub long_turns: u32,
     pub watch: Option<Box<WarpWatch>>,
+    pub evidence: Evidence,
     /// Paths join wherever they meet, as in IR, and not only where machine code says so.
     pub reconverges: bool,
 }
@@ -158,6 +160,9 @@ impl Warp {
         self.live = u32::MAX >> (LANES as u32).saturating_sub(launch.shape.threads() - self.first_thread);
         self.paths.push(Path { lanes: self.live, ..Path::default() });
         self.pending_copies.clear();
+        self.evidence = Evidence::default();
+        // A seeded schedule keeps no order among paths.
+        self.evidence.has_drifted = launch.settings.seed.is_some();
         if let Some(watch) = &mut self.watch {
             watch.start();
         }

@@ -30,11 +30,15 @@ fn parse_lines(text: &str) -> Result<Vec<Line<'_>>, (Range<usize>, String)> {
     let mut depth = 0;
     let tokens = Token::lexer(text).spanned().map(|(token, span)| {
         depth += i32::from(token == Ok(Token::OpenParen)) - i32::from(token == Ok(Token::CloseParen));
-        token.ok().filter(|_| depth <= MAX_NESTING).map(|token| (span.start, token, span.end)).ok_or(span)
+        match token {
+            _ if depth > MAX_NESTING => Err((span, format!("brackets nest deeper than the limit of {MAX_NESTING}"))),
+            Ok(token) => Ok((span.start, token, span.end)),
+            Err(_) => Err((span.clone(), format!("unexpected {:?}", &text[span]))),
+        }
     });
     let last = Ok((text.len(), Token::Newline, text.len()));
     LinesParser::new().parse(tokens.chain([last])).map_err(|error| match error {
-        ParseError::User { error: span } => (span.clone(), format!("unexpected {:?}", &text[span])),
+        ParseError::User { error } => error,
         ParseError::UnrecognizedToken { token: (start, _, end), expected } => {
             (start..end, format!("expected {}", expected.join(" or ")))
         }

@@ -1,0 +1,21 @@
+//! The simulator refutes a claim of the analyses when a kernel breaks the promise that it rests on.
+
+use crate::routes;
+
+fn answers(attributes: &str, body: &str) -> String {
+    let parameters = "const int *in, int *__restrict__ out, int *__restrict__ scratch, int n, char tiny, Extra extra";
+    let source = format!("struct Extra {{ int words[8]; }}; __global__ void {attributes} k({parameters}) {{ {body} }}");
+    routes().run(&source, 0).to_string()
+}
+
+#[test]
+fn false_known_bits_are_caught() {
+    let found = answers("__launch_bounds__(32)", "out[threadIdx.x] = 1;");
+    assert!(found.contains("is known to have zeros 0xffffffe0"), "{found}");
+}
+
+#[test]
+fn false_independence_is_caught() {
+    let found = answers("", "out[128 + threadIdx.x] = 1; scratch[threadIdx.x] += 2;");
+    assert!(found.contains("alias analysis keeps this access from an earlier one"), "{found}");
+}

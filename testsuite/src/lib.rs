@@ -1,3 +1,0 @@
-//! What warpc's tests and fuzzer share. This crate is internal, and is not published.
-
-pub mod fuzz;
