@@ -159,13 +159,17 @@ fn example_of(intrinsic: Intrinsic) -> String {
 /// What an instruction such as `ld.global.nc.f32` needs, apart from any row of its intrinsic.
 pub(crate) fn requirement(mnemonic: &str) -> Requirement {
     let (opcode, modifiers) = mnemonic.split_once('.').unwrap_or((mnemonic, ""));
+    let start = opcode.bytes().next().map(|letter| (b'|', letter));
     let matches = |pattern: &str| {
         let mut parts = pattern.split('.').map(|part| part.split('|'));
         parts.next().is_some_and(|mut opcodes| opcodes.any(|known| known == opcode))
             && parts.all(|mut wanted| wanted.any(|word| modifiers.split('.').any(|modifier| modifier == word)))
     };
-    let could_match =
-        |pattern: &str| pattern.as_bytes().windows(opcode.len().max(1)).any(|word| word == opcode.as_bytes());
+    // Most rows fail on their first letters, which are much quicker to look at.
+    let could_match = |pattern: &str| {
+        let opcodes = pattern.bytes().take_while(|&byte| byte != b'.');
+        std::iter::once(b'|').chain(opcodes.clone()).zip(opcodes).any(|pair| Some(pair) == start)
+    };
     let rows = CORE.iter().filter(|&&(pattern, since, _)| since != ALWAYS && could_match(pattern) && matches(pattern));
     rows.fold(Requirement::default(), |sum, &(_, (version, target), _)| sum.and(Requirement::new(version, target)))
 }

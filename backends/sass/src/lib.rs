@@ -7,7 +7,8 @@
 //! |---|---|
 //! | `prepare` | turns short branches into guards, and plans where lanes reconverge |
 //! | `select` | chooses instructions, giving machine IR |
-//! | `tidy` | removes dead code, folds selections, balances the pipes |
+//! | `tidy` | removes dead code and folds selections |
+//! | `pipes` | moves work from the integer pipe to the multiplier |
 //! | `schedule` | orders instructions, and chooses a register budget |
 //! | `allocate` | assigns registers, spilling if it must |
 //! | `emit` | adds frames, branches and control codes |
@@ -19,12 +20,15 @@ mod emit;
 mod legalize;
 mod link;
 mod mir;
+mod pipes;
 mod prepare;
 mod schedule;
 mod select;
 mod symbols;
 mod target;
 mod tidy;
+
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -35,6 +39,7 @@ use warpc_sass_isa::cubin::Cubin;
 use allocate::Allocation;
 pub use allocate::Spill;
 use schedule::{Limits, Scheduler};
+pub use schedule::{Orderer, Step};
 use symbols::{KernelContents, Symbols};
 pub use target::warps_per_multiprocessor;
 
@@ -58,6 +63,8 @@ pub struct Options {
     /// Whether the cubin file gets a table of source lines. Its kernels know their lines either way.
     pub line_info: bool,
     pub tuning: Tuning,
+    /// Takes the place of the list scheduler.
+    pub orderer: Option<Arc<dyn Orderer>>,
 }
 
 /// Choices that change only speed.
@@ -78,6 +85,7 @@ impl Default for Options {
             keep_mir: false,
             line_info: false,
             tuning: Tuning::default(),
+            orderer: None,
         }
     }
 }
@@ -206,7 +214,7 @@ fn compile_function(
     };
     let (mut function, allocation, mir) = if options.optimize {
         tidy::fold_selections(&mut function);
-        tidy::balance_pipes(&mut function);
+        pipes::balance(&mut function);
         tidy::sink_steps(&mut function);
         let scheduler = Scheduler::new(&mut function, &prepared.aliases);
         let plan = match options.tuning.registers {
@@ -216,14 +224,15 @@ fn compile_function(
         let excess = |allocation: &Allocation| {
             (allocation.loaded_bytes, (allocation.registers + target::HIDDEN_REGISTERS).saturating_sub(plan.registers))
         };
-        let mut best = allocate(plan.apply(&function), plan.registers)?;
-        if excess(&best.1) != (0, 0) {
-            let second = allocate(scheduler.plan(plan.registers, SECOND_TRY_SPARE).apply(&function), plan.registers)?;
-            if excess(&second.1) < excess(&best.1) {
-                best = second;
-            }
+        if let Some(orderer) = &options.orderer {
+            scheduler.defer_to(orderer.as_ref(), &mut function, plan.registers);
+            allocate(function, plan.registers)?
+        } else {
+            let first = allocate(plan.apply(&function), plan.registers)?;
+            let retry = || allocate(scheduler.plan(plan.registers, SECOND_TRY_SPARE).apply(&function), plan.registers);
+            let second = (excess(&first.1) != (0, 0)).then(retry).transpose()?;
+            second.filter(|second| excess(&second.1) < excess(&first.1)).unwrap_or(first)
         }
-        best
     } else {
         allocate(function, target::MIN_REGISTERS)?
     };

@@ -103,10 +103,11 @@ fn signed_quotient(b: &mut Builder, x: Value, divisor: i64) -> Value {
     let (ty, magnitude, sar) = (b.ty(x), divisor.unsigned_abs(), Op::Shr(Sign::Signed));
     let quotient = match multiplier(ty.bits(), magnitude, ty.sign_bit()) {
         _ if magnitude.is_power_of_two() => {
-            let sign = b.binary_imm(sar, x, i64::from(ty.bits()) - 1);
-            let bias = b.binary_imm(Op::And, sign, (magnitude - 1) as i64);
+            let shift = magnitude.trailing_zeros();
+            let sign = if shift == 1 { x } else { b.binary_imm(sar, x, i64::from(ty.bits()) - 1) };
+            let bias = b.binary_imm(Op::Shr(Sign::Unsigned), sign, (ty.bits() - shift).into());
             let biased = b.add(x, bias);
-            b.binary_imm(sar, biased, magnitude.trailing_zeros().into())
+            b.binary_imm(sar, biased, shift.into())
         }
         Some((multiplier, shift)) => {
             let mut high = b.binary_imm(Op::MulHi(Sign::Signed), x, multiplier as i64);

@@ -3,7 +3,7 @@
 //! Only speculatable code moves, so loads and stores stay behind their branches; the machine back end predicates those.
 
 use cranelift_entity::SecondaryMap;
-use warpc_ir::analysis::Cfg;
+use warpc_ir::analysis::{Cfg, DomTree, Loops, unlikely_successor};
 use warpc_ir::*;
 
 use crate::cfg::{absorb, count_edges};
@@ -18,17 +18,63 @@ pub fn run(function: &mut Function, _: Context) -> bool {
     if function.layout.len() == 1 {
         return false;
     }
-    let order = Cfg::new(function).order().to_vec();
+    let mut cfg = Cfg::new(function);
+    let mut changed = bypass_shared_sides(function, &cfg);
+    if changed {
+        function.remove_unreachable_blocks();
+        cfg = Cfg::new(function);
+    }
     let mut converter = Converter { edges_to: count_edges(function), function };
-    let mut changed = false;
     // Inner branches come later in the order, and must go first.
-    for &block in order.iter().rev() {
-        while converter.join_sides(block) || converter.join_conditions(block) {
+    for &block in cfg.order().iter().rev() {
+        while unlikely_successor(converter.function, block).is_none()
+            && (converter.join_sides(block) || converter.join_conditions(block))
+        {
             changed = true;
         }
     }
     function.remove_unreachable_blocks();
     function.resolve_aliases();
+    changed
+}
+
+/// A tiny side that several branches share, such as a `switch`'s default, runs before all of them instead. Each then
+/// leads straight to the join, which makes a tree of them.
+fn bypass_shared_sides(function: &mut Function, cfg: &Cfg) -> bool {
+    let mut shape = None;
+    let mut changed = false;
+    for &block in cfg.order() {
+        let (data, sources) = (&function[block], cfg.predecessors(block));
+        let Terminator::Jump(onward) = &data.terminator else { continue };
+        let is_tiny = (1..=2).contains(&data.insts.len())
+            && data.insts.iter().all(|&inst| function[inst].op.is_speculatable())
+            && clone::cost(function, &[block]) <= 2;
+        if sources.len() < 2 || !data.params.is_empty() || onward.args.is_empty() || !is_tiny {
+            continue;
+        }
+        let (dominators, loops) = shape.get_or_insert_with(|| {
+            let dominators = DomTree::new(cfg);
+            let loops = Loops::new(cfg, &dominators);
+            (dominators, loops)
+        });
+        let Some(above) = dominators.parent(block) else { continue };
+        let is_level = |&other: &Block| loops.innermost(other) == loops.innermost(block);
+        let is_header = loops.innermost(block).is_some_and(|id| loops[id].header == onward.block);
+        let still_leads_here = |&from: &Block| function[from].terminator.successors().any(|to| to == block);
+        if is_header
+            || ![above, onward.block].iter().chain(sources).all(is_level)
+            || !sources.iter().all(still_leads_here)
+        {
+            continue;
+        }
+        let (onward, insts) = (onward.clone(), std::mem::take(&mut function[block].insts));
+        function[above].insts.extend(insts);
+        for &from in sources {
+            let edges = function[from].terminator.edges_mut().iter_mut();
+            edges.filter(|edge| edge.block == block).for_each(|edge| *edge = onward.clone());
+        }
+        changed = true;
+    }
     changed
 }
 
@@ -99,6 +145,7 @@ impl Converter<'_> {
             if inward.block == block
                 || onward[0].block == onward[1].block
                 || too_many_selects
+                || unlikely_successor(self.function, inward.block).is_some()
                 || !self.is_short_side(inward)
             {
                 continue;

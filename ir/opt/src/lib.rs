@@ -16,6 +16,7 @@ mod inline;
 mod loops;
 mod memory;
 mod pipeline;
+mod share;
 mod simplify;
 mod sink;
 

@@ -58,6 +58,7 @@ passes! {
     STRENGTH = "strength", loops::strength::run, "turns multiplications in a loop's addresses into additions";
     UNROLL_PARTLY = "unroll-partly", loops::unroll::partly, "unrolls other loops a few times";
     ADDRESSES = "addresses", memory::addresses::run, "splits addresses into shared bases and constant offsets";
+    SHARE = "share", share::run, "does once, before a branch, cheap work that is repeated behind it";
     EXPAND = "expand", memory::expand::run, "expands memcopy, memset and underaligned accesses";
     VECTORIZE = "vectorize", memory::vectorize::run, "joins neighbouring loads and stores";
     DIVIDE = "divide", divide::run, "replaces divisions by cheaper operations";
@@ -294,7 +295,7 @@ impl Run<'_, '_> {
         // Contraction comes before anything that depends on the goal, so that every route computes the same bits.
         self.pass(CONTRACT)?;
         self.step(&[UNROLL_PARTLY])?;
-        self.step(&[ADDRESSES])?;
+        self.step(&[ADDRESSES, SHARE])?;
         self.step(&[LICM, LOADS, VECTORIZE, IF_CONVERT])?;
         self.all(&[DCE, CFG, SINK, LAYOUT]).map(drop)
     }

@@ -11,7 +11,7 @@ use warpc_sass_isa::{self as isa, File, INSTRUCTION_BYTES, Instruction, Op, Opco
 
 use crate::mir::{Action, Block, BlockId, Callee, Edge, Function, Inst, Kind, Operand};
 use crate::target;
-use crate::{Options, tidy};
+use crate::{Options, pipes};
 use constants::Constants;
 
 /// A constant in this bank, which no GPU has, stands for the address of an entry of [`Code::shared_variables`].
@@ -322,7 +322,7 @@ impl Emitter<'_> {
 
     fn copy(&mut self, op: Op, inst: &Inst) {
         let follows_alu = self.code.instructions.last().is_some_and(|last| last.op.unit() == Unit::Alu);
-        match tidy::on_multiplier(inst) {
+        match pipes::on_multiplier(inst) {
             _ if inst.results[0] == inst.sources[0] => {}
             _ if self.constants.needs_load(inst.sources[0].kind) => {
                 self.machine(Opcode::Ldc.into(), inst.guard, &inst.results, &inst.sources)

@@ -8,7 +8,7 @@ use std::ops::Range;
 use smallvec::smallvec;
 use warpc_ir::Sign::{Signed, Unsigned};
 use warpc_ir::Type::{F32, F64, I32, I64};
-use warpc_ir::{Block, Builder, FloatCond, FloatMode, Function, IntCond, Intrinsic, Op, Rounding, Terminator, Value};
+use warpc_ir::{Builder, FloatCond, FloatMode, IntCond, Intrinsic, Op, Rounding, Value};
 
 const FRACTION_BITS: i32 = 52;
 const FRACTION: i64 = (1 << FRACTION_BITS) - 1;
@@ -42,7 +42,9 @@ fn residual(builder: &mut Builder, a: Value, b: Value, c: Value) -> Value {
 }
 
 fn unless(builder: &mut Builder, is_good: Value, short: Value, long: impl FnOnce(&mut Builder) -> Value) -> Value {
-    builder.if_else(is_good, |_| smallvec![short], |builder| smallvec![long(builder)])[0]
+    let is_bad = builder.not(is_good);
+    let is_bad = builder.unary(Intrinsic::Unlikely, is_bad);
+    builder.if_else(is_bad, |builder| smallvec![long(builder)], |_| smallvec![short])[0]
 }
 
 fn widen(builder: &mut Builder, mode: FloatMode, value: Value) -> Value {
@@ -78,23 +80,6 @@ pub fn divide(builder: &mut Builder, mode: FloatMode, a: Value, b: Value) -> Val
 fn is_large_enough(builder: &mut Builder, value: Value) -> Value {
     let top = if builder.ty(value) == F32 { value } else { builder.extract(F32, value, 32) };
     magnitude_is(builder, FloatCond::Gt, top, LEAST_MODERATE.into())
-}
-
-/// If the block ends in one of this module's tests, the edge to the long path, which is seldom taken.
-pub fn long_path(function: &Function, block: Block) -> Option<Block> {
-    let Terminator::Branch(condition, edges) = &function[block].terminator else { return None };
-    let mut inst = function.producer(*condition)?;
-    while matches!(inst.op, Op::And | Op::Or) {
-        inst = function.producer(inst.args[1])?;
-    }
-    let bound = function.as_const(*inst.args.get(1)?)? as i64;
-    let is_root_range = ROOT_RANGES.iter().any(|range| range.end - range.start == bound);
-    let passes = match inst.op {
-        Op::FCmp { cond, .. } if bound == i64::from(LEAST_MODERATE.to_bits()) => cond == FloatCond::Gt,
-        Op::ICmp(cond) if is_root_range => cond == IntCond::Ult,
-        _ => return None,
-    };
-    Some(edges[usize::from(passes)].block)
 }
 
 fn reciprocal(builder: &mut Builder, b: Value) -> Value {

@@ -10,8 +10,6 @@ mod integer;
 use smallvec::smallvec;
 use warpc_ir::{Builder, FloatMode, Function, Inst, Op, Sign, Type, Values};
 
-pub use float::long_path;
-
 pub fn legalize(function: &mut Function) {
     Builder::rewrite(function, expand);
 }

@@ -9,7 +9,7 @@ mod print;
 
 use std::ops::{Deref, DerefMut};
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 use warpc_ir::analysis::Location;
 use warpc_ir::{FuncId, GlobalId, Loc};
@@ -381,6 +381,14 @@ impl Function {
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.ordered_blocks().flat_map(|(_, block)| &block.insts)
+    }
+
+    pub fn use_counts(&self) -> SecondaryMap<Reg, u32> {
+        let mut counts = SecondaryMap::with_capacity(self.regs.len());
+        for (_, block) in self.ordered_blocks() {
+            block.insts.iter().flat_map(Inst::uses).chain(block.exit_uses()).for_each(|reg| counts[reg] += 1);
+        }
+        counts
     }
 
     /// Reserves stack space, and gives its offset.

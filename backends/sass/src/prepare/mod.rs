@@ -5,7 +5,7 @@ mod predicate;
 mod shape;
 
 use cranelift_entity::SecondaryMap;
-use warpc_ir::analysis::{Aliases, Cfg, Divergence, DomTree, KnownBits, Loops};
+use warpc_ir::analysis::{Aliases, Cfg, Divergence, DomTree, KnownBits, Loops, cold_blocks};
 use warpc_ir::{Block, Function, Inst, Module, Terminator, Value};
 
 pub use convergence::{Convergence, WarpSync};
@@ -43,7 +43,7 @@ pub fn prepare(module: &Module, function: &Function, optimize: bool) -> Prepared
     let cfg = Cfg::new(&function);
     let dominators = DomTree::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
-    let is_cold = shape::cold_blocks(&function, &cfg, &dominators);
+    let is_cold = cold_blocks(&function, &cfg, &dominators);
     let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &Divergence::new(&function), &is_cold);
     let order = shape::order(&cfg, &loops, &is_cold);
     shape::sink_into_colder_blocks(&mut function, &order, &is_cold, &loops, &guards);

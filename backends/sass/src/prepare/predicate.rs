@@ -4,7 +4,7 @@
 //! and the values that the arms passed on become selections. The larger block can then overlap its loads.
 
 use cranelift_entity::SecondaryMap;
-use warpc_ir::analysis::Cfg;
+use warpc_ir::analysis::{Cfg, Divergence, unlikely_successor};
 use warpc_ir::{Block, Edge, Function, Inst, InstData, Intrinsic, Op, Ordering, Terminator, Type, Value, Values};
 
 use super::{Guard, Guards};
@@ -13,6 +13,8 @@ use super::{Guard, Guards};
 const BUDGET: u32 = 14;
 /// Each load in an arm raises that by this much, since it can then overlap with those around the branch.
 const LOAD_BONUS: u32 = 6;
+/// Lanes that disagree make the warp issue both arms anyway.
+const DIVERGENT_BUDGET: u32 = 32;
 const LARGEST_BUDGET: u32 = 64;
 
 struct Flattener<'a> {
@@ -20,6 +22,8 @@ struct Flattener<'a> {
     guards: &'a mut Guards,
     /// How many edges lead to each block.
     entries: SecondaryMap<Block, u32>,
+    /// The blocks that end in a divergent choice between two arms.
+    is_divergent_choice: SecondaryMap<Block, bool>,
 }
 
 pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
@@ -28,7 +32,13 @@ pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
     for &block in cfg.order() {
         function[block].terminator.successors().for_each(|successor| entries[successor] += 1);
     }
-    let mut flattener = Flattener { function, guards, entries };
+    let (mut is_divergent_choice, mut divergence) = (SecondaryMap::new(), None);
+    for &block in cfg.order() {
+        let is_arm = |&arm: &Block| entries[arm] == 1 && !function[arm].insts.is_empty();
+        is_divergent_choice[block] = matches!(cfg.successors(block), [first, second] if is_arm(first) && is_arm(second))
+            && divergence.get_or_insert_with(|| Divergence::new(function)).is_divergent_branch(block);
+    }
+    let mut flattener = Flattener { function, guards, entries, is_divergent_choice };
     // Inner branches go first. Blocks merge forwards, so that a long chain of them is not copied again and again.
     for &block in cfg.order().iter().rev() {
         flattener.flatten(block);
@@ -41,6 +51,11 @@ pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
     function.resolve_aliases();
 }
 
+fn is_async_copy(op: Op) -> bool {
+    use Intrinsic::{CopyAsync4, CopyAsync8, CopyAsync16, CopyAsync16Bypass};
+    matches!(op, Op::Intrinsic(CopyAsync4 | CopyAsync8 | CopyAsync16 | CopyAsync16Bypass))
+}
+
 impl Flattener<'_> {
     /// About how many instructions `inst` takes, or `None` if it cannot be taken out of its branch.
     fn cost(&self, inst: Inst) -> Option<u32> {
@@ -48,14 +63,14 @@ impl Flattener<'_> {
         let is_wide = data.results.first().is_some_and(|&result| self.function.ty(result).bits() == 64);
         Some(match data.op {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.ordering <= Ordering::Relaxed => 1,
-            Op::Intrinsic(
-                Intrinsic::CopyAsync4 | Intrinsic::CopyAsync8 | Intrinsic::CopyAsync16 | Intrinsic::CopyAsync16Bypass,
-            ) => 2,
+            op if is_async_copy(op) => 2,
             op if !op.is_speculatable() => return None,
             Op::Bitcast | Op::Trunc | Op::Pack | Op::Extend(_) | Op::FNeg | Op::FAbs | Op::GlobalAddr(_) => 0,
             Op::ToGeneric(_) | Op::FromGeneric(_) | Op::SlotAddr(_) => 0,
             Op::PtrAdd if self.function.is_literal(data.args[1]) => 0,
             Op::PtrAdd | Op::Shl => 1,
+            Op::Mul if is_wide => 4,
+            Op::MulHi(_) if is_wide => 12,
             Op::Intrinsic(Intrinsic::RcpHigh | Intrinsic::RsqrtHigh) => return None,
             Op::Intrinsic(_) | Op::FConvert(_) | Op::FloatToInt(..) | Op::IntToFloat(..) | Op::FRound(_) => 4,
             _ => 1 + u32::from(is_wide),
@@ -73,8 +88,8 @@ impl Flattener<'_> {
         (blocks, edge.clone())
     }
 
-    fn is_worthwhile(&self, blocks: impl Iterator<Item = Block>) -> bool {
-        let (mut cost, mut budget) = (0, BUDGET);
+    fn is_worthwhile(&self, blocks: impl Iterator<Item = Block>, mut budget: u32) -> bool {
+        let mut cost = 0;
         for inst in blocks.flat_map(|block| &self.function[block].insts) {
             match self.cost(*inst) {
                 Some(more) if cost + more <= LARGEST_BUDGET => cost += more,
@@ -82,7 +97,7 @@ impl Flattener<'_> {
             }
             let is_load = |inst: &InstData| matches!(inst.op, Op::Load(_));
             let data = &self.function[*inst];
-            budget += if is_load(data) { LOAD_BONUS } else { 0 };
+            budget += if is_load(data) || is_async_copy(data.op) { LOAD_BONUS } else { 0 };
             // Loaded values that wait for a branch all need registers at once.
             let loaded = data
                 .args
@@ -118,7 +133,12 @@ impl Flattener<'_> {
         let Terminator::Branch(condition, edges) = self.function[block].terminator.clone() else { return };
         let arms = [self.arm(&edges[0]), self.arm(&edges[1])];
         let join = arms[0].1.block;
-        if join != arms[1].1.block || !self.is_worthwhile(arms.iter().flat_map(|(blocks, _)| blocks).copied()) {
+        let budget = match unlikely_successor(self.function, block) {
+            Some(_) => 0,
+            None if self.is_divergent_choice[block] => DIVERGENT_BUDGET,
+            None => BUDGET,
+        };
+        if join != arms[1].1.block || !self.is_worthwhile(arms.iter().flat_map(|(blocks, _)| blocks).copied(), budget) {
             return;
         }
         for ((blocks, _), (edge, wanted)) in arms.iter().zip(edges.into_iter().zip([true, false])) {

@@ -5,7 +5,6 @@ use warpc_ir::analysis::{Cfg, DomTree, Loops};
 use warpc_ir::{Block, Edge, Function, Op, Terminator, Type, Value, Values};
 
 use super::Guards;
-use crate::legalize::long_path;
 
 fn block_with_params(function: &mut Function, types: &[Type]) -> (Block, Values) {
     let block = function.new_block();
@@ -53,18 +52,6 @@ pub fn simplify_loops(function: &mut Function) {
             funnel(function, latches, header);
         }
     }
-}
-
-/// The blocks that seldom run: the long paths of division and square root, and the ways to a trap.
-pub fn cold_blocks(function: &Function, cfg: &Cfg, dominators: &DomTree) -> SecondaryMap<Block, bool> {
-    let mut is_cold = SecondaryMap::new();
-    for &block in &cfg.order()[1..] {
-        let is_long_path = matches!(cfg.predecessors(block), &[from] if long_path(function, from) == Some(block));
-        is_cold[block] = is_long_path
-            || matches!(function[block].terminator, Terminator::Trap | Terminator::Unreachable)
-            || dominators.parent(block).is_some_and(|parent| is_cold[parent]);
-    }
-    is_cold
 }
 
 /// Reverse postorder, except that the blocks of each loop stay together, and cold ones go last.

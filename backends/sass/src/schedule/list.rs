@@ -44,6 +44,8 @@ struct Scheduler<'a> {
     users: Vec<(u32, u32)>,
     /// The first unscheduled instruction.
     first: usize,
+    /// How many unscheduled instructions wait for no other.
+    ready: usize,
     live: Pressure,
     now: u32,
     pipes_free: [u32; PIPES],
@@ -95,6 +97,7 @@ fn run(graph: &Graph, budget: Pressure, priorities: &[u32], avoids_stalls: bool)
         slots: slots.collect(),
         users: graph.values.iter().map(|value| (value.users.len() as u32, value.users.len() as u32)).collect(),
         first: 0,
+        ready: graph.nodes.iter().filter(|node| node.predecessors == 0).count(),
         live: graph.entry_pressure,
         now: 0,
         pipes_free: [0; PIPES],
@@ -125,7 +128,7 @@ impl Scheduler<'_> {
             u64::from(if self.avoids_stalls { self.start(slot) } else { 0 }) << 32 | u64::from(!slot.priority)
         };
         let mut best = (rank(&self.slots[self.first]), self.first);
-        let mut highest = self.live;
+        let (mut highest, mut unseen) = (self.live, self.ready);
         let window = self.first..self.slots.len().min(self.first + WINDOW);
         for (index, slot) in window.clone().zip(&self.slots[window]) {
             if slot.waiting == Slot::DONE {
@@ -133,8 +136,14 @@ impl Scheduler<'_> {
             }
             let fits =
                 |class: usize| slot.growth[class] <= 0 || highest[class] <= self.budget[class] - slot.growth[class];
-            if slot.waiting == 0 && fits(0) && fits(1) {
-                best = best.min((rank(slot), index));
+            if slot.waiting == 0 {
+                if fits(0) && fits(1) {
+                    best = best.min((rank(slot), index));
+                }
+                unseen -= 1;
+                if unseen == 0 {
+                    break;
+                }
             }
             highest = [highest[0].max(slot.pressure[0]), highest[1].max(slot.pressure[1])];
         }
@@ -155,7 +164,9 @@ impl Scheduler<'_> {
         for &(next, cycles) in &node.successors {
             let next = &mut self.slots[next as usize];
             (next.waiting, next.ready_at) = (next.waiting - 1, next.ready_at.max(cycle + cycles));
+            self.ready += usize::from(next.waiting == 0);
         }
+        self.ready -= 1;
         for class in 0..2 {
             self.live[class] = self.live[class].saturating_add(slot.growth[class]);
             if node.defines[class] > 0 {

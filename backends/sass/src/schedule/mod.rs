@@ -3,9 +3,11 @@
 //! More registers let loads start earlier but leave room for fewer warps. The function is scheduled for a few of the
 //! register counts at which occupancy steps down, and a simple model of both effects picks among them.
 
+mod custom;
 mod frugal;
 mod graph;
 mod list;
+mod literals;
 
 use warpc_ir::analysis::Aliases;
 use warpc_sass_isa::Arch;
@@ -13,6 +15,7 @@ use warpc_sass_isa::timing::PIPES;
 
 use crate::mir::{Function, Inst, Liveness};
 use crate::target::{self, HIDDEN_REGISTERS, OCCUPANCY_STEPS, PREDICATES};
+pub use custom::{Orderer, Step};
 use graph::Graph;
 use list::Schedule;
 
@@ -69,6 +72,15 @@ impl Scheduler {
         Plan { registers, schedules: self.graphs.iter().map(|(graph, _)| list::schedule(graph, budget)).collect() }
     }
 
+    /// Puts the function in the order that someone else chooses.
+    pub fn defer_to(&self, orderer: &dyn Orderer, function: &mut Function, registers: u32) {
+        for (&id, (graph, _)) in function.layout.iter().zip(&self.graphs) {
+            let insts = &mut function.blocks[id].insts;
+            let order = custom::order(orderer, graph, insts, registers.saturating_sub(OVERHEAD));
+            reorder(insts, &order);
+        }
+    }
+
     /// The time that a warp's work takes a scheduler which has others to switch to.
     fn cost(&self, plan: &Plan, limits: Limits) -> f32 {
         let warps = target::resident_warps(
@@ -119,7 +131,12 @@ impl Scheduler {
 impl Plan {
     /// Whether more registers might give a different schedule.
     pub fn is_constrained(&self) -> bool {
-        self.schedules.iter().any(|schedule| schedule.peak as u32 + OVERHEAD + 4 > self.registers)
+        self.spare_registers() < 4
+    }
+
+    fn spare_registers(&self) -> u32 {
+        let peak = self.schedules.iter().map(|schedule| schedule.peak as u32).max().unwrap_or(0);
+        self.registers.saturating_sub(peak + OVERHEAD)
     }
 
     /// A copy of the function in this order.
@@ -128,6 +145,7 @@ impl Plan {
         for (&id, schedule) in function.layout.iter().zip(&self.schedules) {
             reorder(&mut scheduled.blocks[id].insts, &schedule.order);
         }
+        literals::hoist(&mut scheduled, self.spare_registers().saturating_sub(1) as usize);
         scheduled
     }
 }

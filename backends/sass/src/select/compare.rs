@@ -122,6 +122,9 @@ impl Selector<'_> {
                 return one(self.compute(Opcode::Fsel, &[first, second, condition[0].negated_if(first != sources[0])]));
             }
         }
+        if self.extensions[inst.args[1]] == self.extensions[inst.args[2]] {
+            self.extensions[inst.results[0]] = self.extensions[inst.args[1]];
+        }
         if self.result_type(inst) != Type::I1 {
             return self.choose_pair(condition[0], a, b);
         }

@@ -30,6 +30,7 @@ impl Selector<'_> {
         if self.result_type(inst) == Type::I64 {
             return match b {
                 (b, true) => self.subtract_pairs(self.words(a.0), self.words(b)),
+                (b, false) if inst.op == ir::Op::PtrAdd => self.add_offset(a.0, b),
                 (b, false) => self.add_wide(a.0, b),
             };
         }
@@ -77,7 +78,15 @@ impl Selector<'_> {
 
     /// Does the multiplication or shift that makes `term` in the same instruction as the addition.
     fn fuse_into_sum(&mut self, term: Term, other: Term) -> Option<Operand> {
-        let inner = self.absorbable(term.0)?;
+        // A product that only sums use disappears too, once each has taken it in.
+        let is_shared_product = |inner: &&InstData| {
+            inner.op == ir::Op::Mul
+                && self.sum_uses[term.0] == self.use_counts[term.0]
+                && self.def_blocks[term.0] == Some(self.block)
+                && inner.args.iter().any(|&factor| !self.word(factor).is_register())
+                && self.word(other.0).is_register()
+        };
+        let inner = self.absorbable(term.0).or(self.producer(term.0).filter(is_shared_product))?;
         let (addend, is_word) = (self.term(other), self.ir.ty(term.0) == Type::I32);
         let [a, b] = [self.word(*inner.args.first()?), self.word(*inner.args.get(1)?)];
         match (inner.op, b.as_number(), term.1) {
@@ -127,6 +136,16 @@ impl Selector<'_> {
         self.compute_pair(Opcode::ImadWide.with(signedness(sign)), &[a, b, addend])
     }
 
+    /// Multiplying an index of bytes by one extends it and adds it in one instruction.
+    fn add_offset(&mut self, base: Value, offset: Value) -> Words {
+        match self.producer(offset).map(|inner| inner.op) {
+            Some(ir::Op::Extend(sign)) if self.word(offset).is_register() => {
+                self.multiply_wide(sign, [self.word(offset), Operand::number(1)], self.words(base))
+            }
+            _ => self.add_wide(base, offset),
+        }
+    }
+
     fn add_wide(&mut self, a: Value, b: Value) -> Words {
         for (offset, base) in [(b, a), (a, b)] {
             let Some(inner) = self.producer(offset) else { continue };
@@ -136,6 +155,9 @@ impl Selector<'_> {
                 && (is_here || factors[1].as_number().is_some())
             {
                 return self.multiply_wide(sign, factors, self.words(base));
+            }
+            if inner.op == ir::Op::Mul && self.absorbable(offset).is_some() {
+                return self.multiply_pairs(inner, self.words(base));
             }
             let [base_low, base_high] = self.words(base);
             let carry = |selector: &mut Self| (selector.fresh(File::General), selector.fresh(File::Predicate));
@@ -226,7 +248,12 @@ impl Selector<'_> {
         if let Some((sign, factors)) = self.wide_product(inst) {
             return self.multiply_wide(sign, factors, [Operand::ZERO; 2]);
         }
-        let [low, mut high] = self.multiply_wide(Unsigned, commute(a[0], b[0]), [Operand::ZERO; 2]);
+        self.multiply_pairs(inst, [Operand::ZERO; 2])
+    }
+
+    fn multiply_pairs(&mut self, inst: &InstData, addend: Words) -> Words {
+        let [a, b] = [self.words(inst.args[0]), self.words(inst.args[1])];
+        let [low, mut high] = self.multiply_wide(Unsigned, commute(a[0], b[0]), addend);
         for [x, y] in [commute(a[1], b[0]), commute(a[0], b[1])] {
             if x != Operand::ZERO && y != Operand::ZERO {
                 high = self.compute(Opcode::Imad, &[x, y, high]);
@@ -304,11 +331,13 @@ impl Selector<'_> {
         let inner = self
             .absorbable(inst.args[0])
             .filter(|inner| clamps && matches!(inner.op, ir::Op::Min(Signed) | ir::Op::Max(Signed)));
+        self.fused_extremes.extend(inner.map(|_| inst.results[0]));
         one(self.extreme_of_words(sign, inner.unwrap_or(inst), if inner.is_some() { "RELU" } else { "" }))
     }
 
     fn extreme_of_words(&mut self, sign: Sign, inst: &InstData, clamp: &str) -> Operand {
         let is_min = Operand::TRUE.negated_if(matches!(inst.op, ir::Op::Max(_)));
+        self.fused_extremes.insert(inst.results[0]);
         for (sum, other) in [(inst.args[0], inst.args[1]), (inst.args[1], inst.args[0])] {
             let Some(inner) = self.absorbable(sum).filter(|inner| is_sum(inner) && self.ir.ty(sum) == Type::I32) else {
                 continue;
@@ -320,6 +349,18 @@ impl Selector<'_> {
                 return self.compute(Opcode::Viaddmnmx.with(signedness(sign)).with(clamp), &[a, b, other, is_min]);
             }
         }
+        for (first, third) in [(inst.args[0], inst.args[1]), (inst.args[1], inst.args[0])] {
+            // An instruction that has taken in another already saves nothing by being taken in.
+            let is_plain = |inner: &&InstData| inner.op == inst.op && !self.fused_extremes.contains(&first);
+            let Some(inner) = self.absorbable(first).filter(is_plain) else { continue };
+            let mut sources = [inner.args[0], inner.args[1], third].map(|value| self.extended(sign, value));
+            sources.sort_by_key(|source| !source.is_register());
+            if sources[1].is_register() && Opcode::Vimnmx3.exists_on(self.arch) {
+                let [a, c, b] = sources;
+                return self.compute(Opcode::Vimnmx3.with(signedness(sign)).with(clamp), &[a, b, c, is_min]);
+            }
+        }
+        self.fused_extremes.remove(&inst.results[0]);
         let [a, b] = commute(self.extended(sign, inst.args[0]), self.extended(sign, inst.args[1]));
         self.compute(Opcode::Vimnmx.with(signedness(sign)).with(clamp), &[a, b, is_min])
     }

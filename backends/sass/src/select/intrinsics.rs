@@ -49,6 +49,7 @@ impl Selector<'_> {
             ) => {
                 self.barrier(intrinsic, inst);
             }
+            (Unlikely, _) => self.define(inst.results[0], self.words(inst.args[0])),
             (NanoSleep, _) => self.emit_effect(Opcode::Nanosleep, &[], &[self.word(inst.args[0])], Effect::Fence),
             (CopyAsync4, _) => self.copy_async(Opcode::Ldgsts.into(), 4, inst),
             (CopyAsync8, _) => self.copy_async(Opcode::Ldgsts.with("64"), 8, inst),

@@ -17,7 +17,7 @@ mod operands;
 mod warp;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warpc_ir::{self as ir, Diagnostic, GlobalId, InstData, Loc, Module, Sign, Slot, Terminator, Type, Value};
 use warpc_sass_isa::{Arch, File, Opcode};
 
@@ -45,6 +45,10 @@ struct Selector<'a> {
     def_blocks: SecondaryMap<Value, Option<ir::Block>>,
     /// How many of a value's uses are by `and`, `or` and `xor`.
     logic_uses: SecondaryMap<Value, u32>,
+    /// How many are by `add`, in the block that defines it.
+    sum_uses: SecondaryMap<Value, u32>,
+    /// The minima and maxima whose instructions do more than that.
+    fused_extremes: FxHashSet<Value>,
     /// The best ways to compute each result of bitwise logic, best first.
     cuts: FxHashMap<Value, Vec<logic::Cut>>,
     /// The narrow values that something sign-extends.
@@ -90,6 +94,8 @@ pub fn select(
         use_counts: ir.use_counts(),
         def_blocks: ir.def_blocks(),
         logic_uses: SecondaryMap::new(),
+        sum_uses: SecondaryMap::new(),
+        fused_extremes: FxHashSet::default(),
         cuts: FxHashMap::default(),
         wants_sign: SecondaryMap::new(),
         out: mir::Function {
@@ -128,6 +134,9 @@ impl<'a> Selector<'a> {
             }
             if matches!(ir[inst].op, ir::Op::And | ir::Op::Or | ir::Op::Xor) {
                 ir[inst].args.iter().for_each(|&arg| self.logic_uses[arg] += 1);
+            }
+            for &arg in ir[inst].args.iter().filter(|_| ir[inst].op == ir::Op::Add) {
+                self.sum_uses[arg] += u32::from(self.def_blocks[arg] == self.def_blocks[ir[inst].results[0]]);
             }
             if let Some((condition, _)) = prepared.guards[inst] {
                 self.use_counts[condition] += 1;

@@ -40,6 +40,11 @@ impl Translator<'_> {
                 let (a, b) = (self.word(0), self.word(1));
                 self.extreme(Op::Min(sign), Op::Max(sign), [a, b], 2)
             }
+            "VIMNMX3" => {
+                let [a, b, c] = [0, 1, 2].map(|index| self.word(index));
+                let first = self.extreme(Op::Min(sign), Op::Max(sign), [a, b], 3);
+                self.extreme(Op::Min(sign), Op::Max(sign), [first, c], 3)
+            }
             "VIADDMNMX" => {
                 let terms = [self.term(0), self.term(1)];
                 let operands = [self.sum(&terms, usize::MAX), self.word(2)];

@@ -3,6 +3,7 @@
 mod alias;
 mod call_graph;
 mod cfg;
+mod cold;
 mod divergence;
 mod dominators;
 mod known_bits;
@@ -12,6 +13,7 @@ mod uses;
 pub use alias::{Aliases, Location, Root, split_offset};
 pub use call_graph::CallGraph;
 pub use cfg::{Cfg, Neighbors};
+pub use cold::{cold_blocks, unlikely_successor};
 pub use divergence::{Divergence, Reason, print_divergence};
 pub use dominators::{DomTree, Visit};
 pub use known_bits::{Bits, KnownBits};

@@ -86,6 +86,9 @@ intrinsics! {
     GlobalTimer = "globaltimer", [] -> [I64], CHANGING, (63, 75), Machine, "mov.u64 $d0, %globaltimer";
     NanoSleep = "nanosleep", [I32] -> [], CLOBBER, (63, 75), Machine, "nanosleep.u32 $0";
 
+    // Its operand, with the hint that it is seldom true.
+    Unlikely = "unlikely", [I1] -> [I1], PURE, (63, 75), Exact(|x| x[0]), "mov.pred $d0, $0";
+
     // Warp operations. A shuffle takes (value, lane, clamp, mask) and also says whether the lane was in range.
     ShuffleIdx = "shfl.idx", [I32; 4] -> [I32, I1], EXCHANGE, (63, 75), Machine,
         "shfl.sync.idx.b32 $d0|$d1, $0, $1, $2, $3";

@@ -1,7 +1,8 @@
 //! Loop-invariant code motion.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpc_ir::analysis::{Aliases, Loop, Root};
+use warpc_ir::analysis::{Aliases, Loop, Root, cold_blocks};
 use warpc_ir::*;
 
 use super::Nest;
@@ -16,9 +17,10 @@ const MAX_HELD_VALUES: usize = 40;
 pub fn run(function: &mut Function, context: Context) -> bool {
     let Some(mut nest) = Nest::new(function) else { return false };
     let aliases = Aliases::new(context.module, function, &nest.cfg);
+    let is_cold = cold_blocks(function, &nest.cfg, &nest.dominators);
     let mut changed = false;
     for id in nest.loops.inner_first() {
-        changed |= hoist(function, &mut nest, &aliases, id);
+        changed |= hoist(function, &mut nest, &aliases, id, &is_cold);
     }
     changed
 }
@@ -65,7 +67,13 @@ impl Inputs {
     }
 }
 
-fn hoist(function: &mut Function, nest: &mut Nest, aliases: &Aliases, id: Loop) -> bool {
+fn hoist(
+    function: &mut Function,
+    nest: &mut Nest,
+    aliases: &Aliases,
+    id: Loop,
+    is_cold: &SecondaryMap<Block, bool>,
+) -> bool {
     let blocks = nest.loops[id].blocks.clone();
     let (preheader, latch) = (nest.preheader(id), nest.latch(id));
     let writes = Writes::of(function, aliases, &blocks);
@@ -76,7 +84,8 @@ fn hoist(function: &mut Function, nest: &mut Nest, aliases: &Aliases, id: Loop) 
     let mut inputs = Inputs::of(function, nest, id);
 
     // What could leave an inner loop is in its preheader by now.
-    for block in blocks.into_iter().filter(|&block| nest.loops.innermost(block) == Some(id)).collect::<Vec<_>>() {
+    let is_source = |&block: &Block| nest.loops.innermost(block) == Some(id) && is_cold[block] == is_cold[preheader];
+    for block in blocks.into_iter().filter(is_source).collect::<Vec<_>>() {
         let always_runs = last_sure.is_some_and(|last| nest.dominators.dominates(block, last));
         let runs_often = nest.dominators.dominates(block, latch);
         for inst in std::mem::take(&mut function[block].insts) {

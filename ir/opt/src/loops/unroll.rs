@@ -5,6 +5,7 @@
 //! the original, which does the rest.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use warpc_ir::analysis::Loop;
 use warpc_ir::*;
 
@@ -19,6 +20,8 @@ const AUTOMATIC_BUDGET: usize = 600;
 const SLOT_BUDGET: usize = 4000;
 /// Likewise, if a pragma asks for it.
 const REQUESTED_BUDGET: usize = 200_000;
+/// What remains after a loop that is unrolled further than this runs this many iterations at a time.
+const REST_FACTOR: u32 = 4;
 /// The most iterations to unroll.
 const MAX_TRIPS: usize = 16_384;
 /// No loop is unrolled in a function that has grown to this many instructions.
@@ -58,7 +61,10 @@ fn worthwhile_trips(function: &Function, nest: &Nest, id: Loop, context: Context
         Unroll::Count(count) => (count as usize).min(REQUESTED_BUDGET / cost),
         Unroll::Auto if context.options.level < 2 => 1,
         Unroll::Auto if indexes_slot(function, &data.blocks) => (SLOT_BUDGET / cost).clamp(1, 256),
-        Unroll::Auto => (AUTOMATIC_BUDGET / cost).clamp(1, 64),
+        Unroll::Auto => {
+            let lasting = cost.saturating_sub(shared_cost(function, nest, id));
+            (AUTOMATIC_BUDGET / lasting.max(cost / 2).max(1)).clamp(1, 64)
+        }
     };
     trip_count(function, nest, id, if limit == 0 { 0 } else { limit.min(MAX_TRIPS) + 1 })
 }
@@ -92,6 +98,15 @@ fn chain(function: &mut Function, nest: &Nest, id: Loop, mut from: Block, count:
 }
 
 pub fn partly(function: &mut Function, context: Context) -> bool {
+    // The second round is for what a much unrolled loop leaves over.
+    let changed = partly_once(function, context);
+    if changed && function.layout.iter().any(|&block| function[block].unroll == Unroll::Count(REST_FACTOR)) {
+        partly_once(function, context);
+    }
+    changed
+}
+
+fn partly_once(function: &mut Function, context: Context) -> bool {
     let Some(nest) = Nest::new(function) else { return false };
     let mut repair = Repair::new(function);
     for id in nest.loops.inner_first().filter(|&id| nest.loops[id].is_innermost) {
@@ -121,16 +136,46 @@ fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: 
         blocks.iter().copied().filter(|&block| nest.dominators.dominates(block, nest.latch(id))).collect();
     // Code that runs only sometimes takes room, but does less to hide the loop's own overhead.
     let work = (cost + clone::cost(function, &sure)) / 2;
+    let lasting = cost.saturating_sub(shared_cost(function, nest, id)).max(1);
+
     let loads = ops().any(|op| matches!(op, Op::Load(_)));
     let factor = match function[nest.loops[id].header].unroll {
         Unroll::Count(count) => (count as usize).min(REQUESTED_BUDGET / cost).min(1024),
         _ if context.options.level < 2 || context.options.goal == Goal::Simulator || blocks.len() > 3 => 1,
-        _ if cost <= 12 && loads && function.is_literal(test.step) => 8,
+        _ if lasting <= 10 && loads && test.is_constant(function) => 16,
+        _ if lasting <= 4 && loads && function.is_literal(test.step) => 16,
+        _ if lasting <= 8 && loads && function.is_literal(test.step) => 8,
         _ if work <= if loads { 48 } else { 16 } => 4,
-        _ if cost <= 80 && loads => 2,
+        // A loop that strides by the number of threads seldom runs long.
+        _ if !loads || !function.is_literal(test.step) => 1,
+        _ if work <= 64 => 4,
+        _ if cost <= 80 => 2,
         _ => 1,
     };
     (factor > 1).then_some(factor)
+}
+
+/// The cost of what the copies of a loop's body will share: its test, and the sums in which the counters' steps
+/// become constant offsets.
+fn shared_cost(function: &Function, nest: &Nest, id: Loop) -> usize {
+    let is_steady =
+        |&param: &Value| nest.counter(function, id, param).is_some_and(|counter| function.is_literal(counter.step));
+    let mut steady: FxHashSet<Value> =
+        function[nest.loops[id].header].params.iter().copied().filter(is_steady).collect();
+    let mut cost = 1;
+    for &inst in nest.loops[id].blocks.iter().flat_map(|&block| &function[block].insts) {
+        let InstData { op, args, results, .. } = &function[inst];
+        let is_linear = match op {
+            Op::Add | Op::Sub | Op::PtrAdd | Op::Extend(_) => true,
+            Op::Mul | Op::Shl => function.is_literal(args[1]),
+            _ => false,
+        };
+        if is_linear && args.iter().all(|arg| steady.contains(arg) || nest.is_invariant(id, *arg)) {
+            steady.insert(results[0]);
+            cost += clone::cost_of(function, inst);
+        }
+    }
+    cost
 }
 
 /// The loop's only exit, at its latch: it goes on while `cond(counter + step, bound)`.
@@ -201,8 +246,9 @@ fn unroll_by(
         let args = clone::arguments(function, latch, next.entry()).unwrap_or_default();
         function[latch].terminator = Terminator::Jump(Edge { block: next.entry(), args });
     }
+    let leaves_many = function[header].unroll == Unroll::Auto && factor > REST_FACTOR as usize && !divides;
     function[main].unroll = Unroll::Count(1);
-    function[header].unroll = Unroll::Count(1);
+    function[header].unroll = Unroll::Count(if leaves_many { REST_FACTOR } else { 1 });
     if divides {
         clone::redirect(function, last, header, main);
         return copies;

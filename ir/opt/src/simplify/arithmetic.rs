@@ -2,7 +2,7 @@
 
 use warpc_ir::*;
 
-use super::{Simplifier, View};
+use super::{Node, Simplifier, View};
 
 impl Simplifier<'_> {
     /// The no-wrap flags that follow from the operands' known bits.
@@ -45,12 +45,24 @@ impl Simplifier<'_> {
             (Op::Mul, Some(factor)) => self.multiply_by_constant(it, factor),
             (Op::Div(sign) | Op::Rem(sign), _) => self.divide(it, sign),
             (Op::Min(sign) | Op::Max(sign), _) => {
-                let a_is_less = self.decide(IntCond::Sle.with_sign(sign), a, b)?;
+                let Some(a_is_less) = self.decide(IntCond::Sle.with_sign(sign), a, b) else {
+                    return self.reuse_clamp(it, a, b).or_else(|| self.reuse_clamp(it, b, a));
+                };
                 Some(if a_is_less == (it.op == Op::Min(sign)) { a } else { b })
             }
             (Op::Abs, _) => self.is_non_negative(a).then_some(a),
             _ => None,
         }
+    }
+
+    /// Beside a number that is not negative, `max(x, 0)` does as well as `x`, which may then be needed only there.
+    fn reuse_clamp(&mut self, it: View, floor: Value, x: Value) -> Option<Value> {
+        if it.op != Op::Max(Sign::Signed) || self.function.is_literal(floor) || !self.is_non_negative(floor) {
+            return None;
+        }
+        let zero = self.int(it.ty, 0);
+        let clamped = self.available(Node { op: it.op, ty: it.ty, args: [Some(x), Some(zero), None] })?;
+        Some(self.binary(it.op, floor, self.function[clamped].results[0]))
     }
 
     fn add_constant(&mut self, it: View, step: u64) -> Option<Value> {

@@ -74,11 +74,30 @@ impl Simplifier<'_> {
         let shifted = self.view_of(high, Op::Shl).filter(|_| it.op != Op::And)?;
         let half = Type::int_with_bits(it.ty.bits() / 2).filter(|half| half.bits() >= 16)?;
         let amount = self.constant(shifted.b);
+        if let Some(lowered) = self.view_of(low, SHR).filter(|_| it.ty == Type::I64)
+            && let Some((up @ 1..64, down)) = amount.zip(self.constant(lowered.b))
+            && up + down == 64
+        {
+            return Some(self.funnel_words(lowered.a, shifted.a, up));
+        }
         if let Some(lowered) = self.view_of(low, SHR).filter(|_| it.ty == Type::I32) {
             let is_rest = |amount: Value, of: Value| {
                 self.view_of(amount, Op::Sub).is_some_and(|rest| self.constant(rest.a) == Some(32) && rest.b == of)
                     && self.max(of) < 32
             };
+            // The way to rotate that is defined for every amount. At zero both parts are the whole, so it needs `|`.
+            let is_opposite = |amount: Value, of: Value| {
+                let unmasked = self.with_constant_operand(of, Op::And).filter(|&(_, mask)| mask == 31);
+                let negates = |rest: View| {
+                    self.constant(rest.a).is_some_and(|whole| whole % 32 == 0)
+                        && (rest.b == of || unmasked.is_some_and(|(inner, _)| inner == rest.b))
+                };
+                let masked = self.with_constant_operand(amount, Op::And).filter(|&(_, mask)| mask == 31);
+                (it.op, lowered.a) == (Op::Or, shifted.a)
+                    && self.max(of) < 32
+                    && masked.and_then(|(rest, _)| self.view_of(rest, Op::Sub)).is_some_and(negates)
+            };
+            let is_rest = |amount, of| is_rest(amount, of) || is_opposite(amount, of);
             let constants_fill =
                 amount.zip(self.constant(lowered.b)).is_some_and(|(up, down)| up + down == 32 && up * down > 0);
             if constants_fill || is_rest(lowered.b, shifted.b) {
@@ -92,6 +111,23 @@ impl Simplifier<'_> {
             let parts = [low, shifted.a].map(|part| self.resize(Sign::Unsigned, half, part));
             self.make(Op::Pack, it.ty, &parts)
         })
+    }
+
+    /// The upper half of two 64-bit values, shifted left together, as one funnel shift for each word.
+    fn funnel_words(&mut self, low: Value, high: Value, amount: u64) -> Value {
+        let first = usize::from(amount < 32);
+        let words = [(low, 0), (low, 32), (high, 0), (high, 32)];
+        let [a, b, c] = [0, 1, 2].map(|index| {
+            let (value, offset) = words[first + index];
+            let lowered = self.with_constant(SHR, value, offset);
+            self.resize(Sign::Unsigned, Type::I32, lowered)
+        });
+        let by = self.int(Type::I32, amount % 32);
+        let halves = [[a, b], [b, c]].map(|[below, above]| match amount % 32 {
+            0 => above,
+            _ => self.make(Op::FunnelLeft, Type::I32, &[below, above, by]),
+        });
+        self.make(Op::Pack, Type::I64, &halves)
     }
 
     fn shift(&mut self, it: View, amount: u64) -> Option<Value> {

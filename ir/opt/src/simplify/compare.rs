@@ -140,6 +140,15 @@ impl Simplifier<'_> {
         }
     }
 
+    /// The same comparison in the type of a select, if its operands are that type's values, extended alike.
+    fn narrowed(&self, cond: IntCond, a: Value, b: Value, select: View) -> Option<(IntCond, Value, Value)> {
+        let View { op: Op::Extend(sign), a: narrow, .. } = self.view(a)? else { return None };
+        let other = self.view_of(b, Op::Extend(sign))?.a;
+        let cond = if sign == Sign::Unsigned { cond.with_sign(sign) } else { cond };
+        (select.ty != Type::I1 && [narrow, other].map(|value| self.ty(value)) == [select.ty; 2])
+            .then_some((cond, narrow, other))
+    }
+
     /// `a < b ? a : b` is a minimum, and `a < 0 ? -a : a` an absolute value.
     fn select_extreme(&mut self, it: View) -> Option<Value> {
         let View { op: Op::ICmp(cond), a, b, .. } = self.view(it.a)? else { return None };
@@ -156,6 +165,18 @@ impl Simplifier<'_> {
         {
             return Some(self.make(Op::Abs, it.ty, &[positive]));
         }
+        // C compares narrow values as `int`s. Known bits let a chain of unsigned ones stay that wide throughout.
+        if it.ty.bits() < 32 && self.ty(a) == Type::I32 && self.max(a) | self.max(b) <= it.ty.mask() {
+            let stands_for = |wide: Value, narrow: Value| {
+                self.view_of(wide, Op::Extend(Sign::Unsigned)).is_some_and(|extension| extension.a == narrow)
+                    || self.view_of(narrow, Op::Trunc).is_some_and(|truncation| truncation.a == wide)
+                    || self.constant(wide).is_some_and(|bits| self.constant(narrow) == Some(bits))
+            };
+            let arms = [[a, b], [b, a]].into_iter().find(|&[yes, no]| stands_for(yes, it.b) && stands_for(no, it.c))?;
+            let wide = self.make(Op::Select, Type::I32, &[it.a, arms[0], arms[1]]);
+            return Some(self.resize(Sign::Unsigned, it.ty, wide));
+        }
+        let (cond, a, b) = self.narrowed(cond, a, b, it).unwrap_or((cond, a, b));
         let cond = match (it.b, it.c) {
             arms if arms == (a, b) => cond,
             arms if arms == (b, a) => cond.swapped(),

@@ -22,6 +22,7 @@ impl Simplifier<'_> {
                 Some(self.make(Op::FAbs, ty, &[inner.a]))
             }
             Op::FMul(FloatMode::IEEE) if self.number(b) == Some(1.0) => Some(a),
+            Op::FMul(FloatMode::IEEE) if self.number(b) == Some(-1.0) => Some(self.make(Op::FNeg, ty, &[a])),
             Op::FAdd(FloatMode::IEEE) if !ty.is_packed() && self.constant(b) == Some(ty.sign_bit()) => Some(a),
             Op::FSub(FloatMode::IEEE) if self.constant(b) == Some(0) => Some(a),
             Op::FSub(mode) => negation(b).map(|b| self.make_with(Op::FAdd(mode), flags, ty, &[a, b])),
@@ -35,6 +36,11 @@ impl Simplifier<'_> {
                         self.int(ty, eval::convert_float(Type::F64, ty, FloatMode::IEEE, divisor.recip().to_bits()));
                     self.binary(Op::FMul(mode), a, factor)
                 })
+            }
+            // A conversion can do the rounding itself.
+            Op::FloatToInt(sign, _) => {
+                let View { op: Op::FRound(mode), a, .. } = self.view(a)? else { return None };
+                (!mode.saturate).then(|| self.make(Op::FloatToInt(sign, mode), ty, &[a]))
             }
             Op::FConvert(mode) if !mode.ftz && !mode.saturate => {
                 let widened = self

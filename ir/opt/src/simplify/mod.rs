@@ -207,9 +207,7 @@ impl Simplifier<'_> {
             }
         }
 
-        if let Some(&(earlier, block)) = self.numbered.get(&node)
-            && self.dominators.dominates(block, self.block)
-        {
+        if let Some(earlier) = self.available(node) {
             // The earlier one now serves a use that may have promised less.
             self.function[earlier].flags = self.function[earlier].flags & flags;
             self.known.update(self.module, self.function, earlier);
@@ -227,6 +225,14 @@ impl Simplifier<'_> {
         self.function[self.block].insts.push(inst);
         self.numbered.insert(node, (inst, self.block));
         result
+    }
+
+    /// The instruction above that computes a node.
+    fn available(&self, node: Node) -> Option<Inst> {
+        self.numbered
+            .get(&node)
+            .filter(|&&(_, block)| self.dominators.dominates(block, self.block))
+            .map(|&(inst, _)| inst)
     }
 
     /// Constants go second, and other operands in a fixed order, so that equal operations look alike.

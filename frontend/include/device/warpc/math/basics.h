@@ -14,12 +14,22 @@ __warpc_op("fsqrt") float root(float a);
 __warpc_op("fsqrt") double root(double a);
 __warpc_op("fma.sat") float saturated_madd(float a, float b, float c);
 
+__warpc_op("unlikely") bool unlikely(bool condition);
+
 // The hardware's approximations. The quick ones flush subnormal numbers.
 __warpc_op("ex2.approx") float exp2(float a);
 __warpc_op("ex2.approx.ftz") float quick_exp2(float a);
 __warpc_op("lg2.approx.ftz") float quick_log2(float a);
 __warpc_op("rcp.approx.ftz") float quick_reciprocal(float a);
 __device__ __forceinline__ double quick_reciprocal(double a) { return 1.0 / a; }
+
+// The reciprocal of a number that is far from zero and from infinity, to about the last place.
+__device__ __forceinline__ float moderate_reciprocal(float a) { return quick_reciprocal(a); }
+__warpc_op("rcp.approx.high") double rough_reciprocal(double a);
+__device__ __forceinline__ double moderate_reciprocal(double a) {
+    double rough = rough_reciprocal(a), error = madd(-a, rough, 1.0);
+    return madd(rough, madd(error, error, error), rough);
+}
 
 // The 32 bits that hold the sign and the exponent.
 __device__ __forceinline__ int top_word(float a) { return __float_as_int(a); }

@@ -3,13 +3,18 @@
 
 namespace __warpc_math {
 
+// Scales a subnormal number by 2^precision.
+template <class T> __device__ __forceinline__ T normalized(T x) {
+    return x < Format<T>::least_normal ? times(x, power_of_two<T>(Format<T>::precision)) : x;
+}
+
 // Returns m in [low, 2 low) such that x = m 2^exponent, for a positive, finite x.
 template <class T> __device__ __forceinline__ T split(T x, T low, int *exponent) {
     bool is_subnormal = x < Format<T>::least_normal;
-    if (is_subnormal) x = times(x, power_of_two<T>(Format<T>::precision));
-    int steps = (top_word(x) - top_word(low)) >> Format<T>::exponent_shift;
+    x = normalized(x);
+    int steps = int(unsigned(top_word(x)) - top_word(low)) >> Format<T>::exponent_shift;
     *exponent = is_subnormal ? steps - Format<T>::precision : steps;
-    return with_top_word(x, top_word(x) - steps * (1 << Format<T>::exponent_shift));
+    return with_top_word(x, top_word(x) - (unsigned(steps) << Format<T>::exponent_shift));
 }
 
 template <class T> __device__ __forceinline__ bool is_ordinary(T x) { return x != 0 && fabs(x) < infinity<T>(); }

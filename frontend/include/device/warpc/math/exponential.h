@@ -25,9 +25,13 @@ template <class T> __device__ __forceinline__ T reduced_exp(Pair<T> x, int *expo
 // exp(x) 2^extra.
 template <class T> __device__ __forceinline__ T scaled_exp(Pair<T> x, int extra) {
     int exponent;
-    T fraction = reduced_exp(x, &exponent);
-    T result = scale(1 + fraction, exponent + extra);
-    if (fabs(x.high) > T(2 * Format<T>::bias)) result = x.high < 0 ? T(0) : infinity<T>();
+    T near_one = 1 + reduced_exp(x, &exponent);
+    T result = with_top_word(near_one, top_word(near_one) + (unsigned(exponent + extra) << Format<T>::exponent_shift));
+    // That was wrong if the result is not a normal number.
+    if (unlikely(!(fabs(x.high) < T(0.69) * (Format<T>::bias - 3 - abs(extra))))) {
+        result = scale(near_one, exponent + extra);
+        if (fabs(x.high) > T(2 * Format<T>::bias)) result = x.high < 0 ? T(0) : infinity<T>();
+    }
     return result;
 }
 
@@ -52,10 +56,17 @@ template <class T> __device__ inline T expm1(T x) {
     return 2 * madd(half, fraction, half - T(0.5));
 }
 
-// The logarithm of what is not positive and finite, or else `result`.
-template <class T> __device__ __forceinline__ T or_special_log(T x, T result) {
-    if (!(x > 0 && x < infinity<T>())) result = x == 0 ? -infinity<T>() : x > 0 ? x : not_a_number<T>();
+// The logarithm of what is not positive and finite, or else `result`, which must be finite.
+__device__ __forceinline__ double or_special_log(double x, double result) {
+    if (unlikely(!(x > 0 && x < infinity<double>()))) {
+        result = x == 0 ? -infinity<double>() : x > 0 ? x : not_a_number<double>();
+    }
     return result;
+}
+
+// The hardware's logarithm knows those cases. Otherwise this much of it is lost in rounding.
+__device__ __forceinline__ float or_special_log(float x, float result) {
+    return madd(quick_log2(normalized(x)), 0x1p-80f, result);
 }
 
 __device__ __forceinline__ float log(float x) {
@@ -86,12 +97,13 @@ __device__ inline float log1p(float x) {
     float scaled = __int_as_float(__float_as_int(x) - exponent * (1 << 23));
     Pair<float> sum = exact_sum(madd(0.25f, power_of_two<float>(2 - exponent), -1.0f), scaled);
     float f = sum.high, tail = madd(f, madd(f, log_polynomial(f), -sum.low), sum.low);
-    return x == 0 ? x : or_special_log(1 + x, madd(float(exponent), ln2<float>().high, f + tail));
+    float result = madd(float(exponent), ln2<float>().high, f + tail);
+    return x == 0 ? x : x > -1 && x < infinity<float>() ? result : quick_log2(1 + x);
 }
 
 // log(1 + f + extra) + exponent log(2), from 2 atanh(s) with s = f / (2 + f).
 __device__ __forceinline__ double log_of_parts(double f, double extra, int exponent) {
-    double s = f / (2 + f), z = s * s, half_square = 0.5 * f * f;
+    double s = times(f, moderate_reciprocal(2 + f)), z = s * s, half_square = 0.5 * f * f;
     double series = z * madd(z, atanh_polynomial(z), 2.0 / 3);
     double tail = madd(s, half_square + series, madd(double(exponent), ln2<double>().low, extra)) - half_square;
     return madd(double(exponent), ln2<double>().high, f + tail);
@@ -113,7 +125,7 @@ __device__ inline double log1p(double x) {
 // The logarithm of a positive, finite number, to about ten more bits than T has.
 template <class T> __device__ inline Pair<T> precise_log(T x) {
     int exponent;
-    T f = split(x, T(0.70710678), &exponent) - 1, reciprocal = quick_reciprocal(2 + f);
+    T f = split(x, T(0.70710678), &exponent) - 1, reciprocal = moderate_reciprocal(2 + f);
     Pair<T> s = {times(f, reciprocal), 0};
     s.low = madd(-s.high, f, madd(T(-2), s.high, f)) * reciprocal;
     Pair<T> square = product(s, s), two_thirds = constant<T>(0x1.5555555555555p-1, 0x1.5555555555555p-55);
@@ -131,7 +143,10 @@ __device__ inline double log2(double x) { return log_times(x, log2e<double>()); 
 __device__ inline double log10(double x) { return log_times(x, {0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57}); }
 
 template <class T> __device__ inline T pow(T x, T y) {
+    if (y == 2) return times(x, x);
     T size = fabs(x), result = scaled_exp(product(precise_log(size), y), 0);
+    if (!unlikely(!(x > 0 && times(x, fabs(y)) < infinity<T>()))) return result;
+
     bool is_whole = y == trunc(y), is_odd = fabs(y - 2 * trunc(T(0.5) * y)) == 1;
     if (!is_ordinary(size) || fabs(y) == infinity<T>()) {
         result = size == 1 ? T(1) : (size > 1) == (y > 0) ? infinity<T>() : T(0);

@@ -47,19 +47,24 @@ __device__ inline Angle<double> reduce_huge(double x) {
     return reduce_huge((bits & 0xfffffffffffffll) | 1ll << 52, int(bits >> 52 & 2047) - 1075);
 }
 
-// What is left of pi / 2 after the two parts of `half_pi`, and how large an angle those three can reduce.
-__device__ __forceinline__ float half_pi_remnant(float) { return -0x1.ee59dap-50f; }
-__device__ __forceinline__ double half_pi_remnant(double) { return -0x1.f1976b7ed8fbcp-110; }
-__device__ __forceinline__ bool is_moderate(float x) { return !(fabs(x) > 0x1p16f); }
-__device__ __forceinline__ bool is_moderate(double x) { return !(fabs(x) > 0x1p30); }
+// Pi / 2 in three parts. All are positive, so that subtracting none of them keeps the sign of a zero.
+template <class T> struct Quarter { T high, middle, low; };
+__device__ __forceinline__ Quarter<float> quarter(float) { return {0x1.921fb4p+0f, 0x1.4442dp-24f, 0x1.846989p-48f}; }
+__device__ __forceinline__ Quarter<double> quarter(double) {
+    return {0x1.921fb54442d18p+0, 0x1.1a62633145c06p-54, 0x1.c1cd129024e09p-107};
+}
+// Whether an angle is too large for those three.
+__device__ __forceinline__ bool is_huge(float x) { return fabs(x) > 0x1p16f; }
+__device__ __forceinline__ bool is_huge(double x) { return fabs(x) > 0x1p30; }
 
 template <class T> __device__ __forceinline__ Angle<T> reduce(T x) {
-    T rounded = madd(x, T(0.6366197723675814), Format<T>::rounder), count = Format<T>::rounder - rounded;
-    T rest = madd(count, half_pi_remnant(x), madd(count, half_pi<T>().low, madd(count, half_pi<T>().high, x)));
-    Angle<T> angle = {rest, low_word(rounded)};
-    if (!is_moderate(x) && fabs(x) < infinity<T>()) {
+    T rounded = madd(x, T(0.6366197723675814), Format<T>::rounder), count = rounded - Format<T>::rounder;
+    Quarter<T> parts = quarter(x);
+    Angle<T> angle = {madd(count, -parts.low, madd(count, -parts.middle, madd(count, -parts.high, x))), low_word(rounded)};
+    if (unlikely(is_huge(x))) {
         angle = reduce_huge(x);
         if (x < 0) angle = {-angle.rest, -angle.quarters};
+        if (fabs(x) == infinity<T>()) angle.rest = not_a_number<T>();
     }
     return angle;
 }
@@ -67,20 +72,21 @@ template <class T> __device__ __forceinline__ Angle<T> reduce(T x) {
 // The sine, given the sine and cosine of what is left after some quarter turns.
 template <class T> __device__ __forceinline__ T turn(T sine, T cosine, int quarters) {
     T value = quarters & 1 ? cosine : sine;
-    return quarters & 2 ? -value : value;
+    return with_top_word(value, top_word(value) ^ (unsigned(quarters) << 30 & 0x80000000));
 }
 
 template <class T> __device__ __forceinline__ T sine_after(Angle<T> angle, int more_quarters) {
-    T r = angle.rest, z = r * r;
-    return turn(madd(z * sin_polynomial(z), r, r), madd(z, cos_polynomial(z), T(1)), angle.quarters + more_quarters);
+    // The cube of either zero is +0 here, so the sine of -0 stays -0.
+    T r = angle.rest, z = times(r, r), cube = madd(z, r, T(0));
+    return turn(madd(sin_polynomial(z), cube, r), madd(z, cos_polynomial(z), T(1)), angle.quarters + more_quarters);
 }
 
-template <class T> __device__ __forceinline__ T sin(T x) { return x == 0 ? x : sine_after(reduce(x), 0); }
+template <class T> __device__ __forceinline__ T sin(T x) { return sine_after(reduce(x), 0); }
 template <class T> __device__ __forceinline__ T cos(T x) { return sine_after(reduce(x), 1); }
 
 template <class T> __device__ __forceinline__ void sincos(T x, T *sine, T *cosine) {
     Angle<T> angle = reduce(x);
-    *sine = x == 0 ? x : sine_after(angle, 0);
+    *sine = sine_after(angle, 0);
     *cosine = sine_after(angle, 1);
 }
 
@@ -95,21 +101,28 @@ template <class T> __device__ inline T tan(T x) {
     return x == 0 ? x : value;
 }
 
-// sin(pi x + more_quarters pi / 2).
-template <class T> __device__ __forceinline__ T sine_of_half_turns(T x, int more_quarters) {
-    // Every number this large is even.
-    if (fabs(x) >= power_of_two<T>(Format<T>::precision)) x *= 0;
-    T count = rint(2 * x), r = madd(count, T(-0.5), x), z = r * r;
-    T sine = madd(r, 2 * half_pi<T>().high, r * madd(z, sinpi_polynomial(z), 2 * half_pi<T>().low));
-    return turn(sine, madd(z, cospi_polynomial(z), T(1)), int((long long)count) + more_quarters);
+template <class T> __device__ __forceinline__ void sincospi(T x, T *sine, T *cosine) {
+    T small = x;
+    if (unlikely(fabs(x) > power_of_two<T>(Format<T>::precision - 4))) small = madd(rint(T(0.5) * x), T(-2), x);
+    T rounded = madd(small, T(2), Format<T>::rounder), r = madd(rounded - Format<T>::rounder, T(-0.5), small);
+    T z = r * r, even = madd(z, cospi_polynomial(z), T(1));
+    T odd = madd(r, 2 * half_pi<T>().high, r * madd(z, sinpi_polynomial(z), 2 * half_pi<T>().low));
+    // A sine that is zero has the sign of x, and such a cosine is positive.
+    T value = turn(odd, even, low_word(rounded));
+    *sine = value == 0 ? x * 0 : value;
+    *cosine = turn(odd, even, low_word(rounded) + 1) + T(0);
 }
 
-template <class T> __device__ inline T sinpi(T x) { return x == trunc(x) ? x * 0 : sine_of_half_turns(x, 0); }
-template <class T> __device__ inline T cospi(T x) { return sine_of_half_turns(x, 1) + T(0); }
+template <class T> __device__ inline T sinpi(T x) {
+    T sine, cosine;
+    __warpc_math::sincospi(x, &sine, &cosine);
+    return sine;
+}
 
-template <class T> __device__ inline void sincospi(T x, T *sine, T *cosine) {
-    *sine = __warpc_math::sinpi(x);
-    *cosine = __warpc_math::cospi(x);
+template <class T> __device__ inline T cospi(T x) {
+    T sine, cosine;
+    __warpc_math::sincospi(x, &sine, &cosine);
+    return cosine;
 }
 
 // The arcsine of a, if that is small, or else half of its arccosine. It is the sum of the pair.
@@ -143,12 +156,14 @@ template <class T> __device__ inline T atan(T x) {
 
 template <class T> __device__ inline T atan2(T y, T x) {
     T a = fabs(x), b = fabs(y);
-    T ratio = a == b ? T(a == 0 ? 0 : 1) : over(fmin(a, b), fmax(a, b)), angle = atan_within_one(ratio);
+    // A NaN in either makes one in the ratio.
     bool is_steep = b > a, is_backwards = top_word(x) < 0;
-    T quarters = T(is_steep ? 1 : is_backwards ? 2 : 0);
+    T ratio = over(is_steep ? a : b, is_steep ? b : a), diagonal = a == 0 ? T(0) : T(1);
+    T angle = atan_within_one(a == b ? diagonal : ratio);
+    T quarters = is_steep ? T(1) : is_backwards ? T(2) : T(0);
     angle =
         madd(quarters, half_pi<T>().high, madd(quarters, half_pi<T>().low, is_steep != is_backwards ? -angle : angle));
-    return x != x || y != y ? x + y : copysign(angle, y);
+    return copysign(angle, y);
 }
 
 }

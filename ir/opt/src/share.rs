@@ -1,0 +1,66 @@
+//! Does once, before a branch, cheap work that one of its sides and later code would each do.
+//!
+//! Value numbering cannot, since the first of the two does not always run. The copies of an unrolled `if` are the
+//! usual case: each computes the same base address.
+
+use rustc_hash::FxHashMap;
+use warpc_ir::analysis::{Cfg, DomTree, Loops, cold_blocks};
+use warpc_ir::*;
+
+use crate::{Context, clone};
+
+pub fn run(function: &mut Function, _: Context) -> bool {
+    if function.layout.len() < 4 {
+        return false;
+    }
+    let cfg = Cfg::new(function);
+    let dominators = DomTree::new(&cfg);
+    let loops = Loops::new(&cfg, &dominators);
+    let is_cold = cold_blocks(function, &cfg, &dominators);
+    let mut homes = function.def_blocks();
+    let mut seen = FxHashMap::<(Op, Type, Values), Inst>::default();
+    let mut moves = Vec::new();
+    // The entry dominates everything, so value numbering has dealt with it.
+    for &block in cfg.order()[1..].iter().filter(|&&block| !is_cold[block]) {
+        let mut kept = std::mem::take(&mut function[block].insts);
+        kept.retain(|&inst| {
+            function.resolve_args(inst);
+            let data = &function[inst];
+            let [result] = data.results[..] else { return true };
+            if !data.op.is_speculatable() || function.ty(result) == Type::I1 || clone::cost_of(function, inst) > 1 {
+                return true;
+            }
+            let earlier = seen.entry((data.op, function.ty(result), data.args.clone())).or_insert(inst);
+            let value = function[*earlier].results[0];
+            let Some(home) = homes[value].filter(|_| *earlier != inst) else { return true };
+            if !dominators.dominates(home, block) {
+                let has_operands =
+                    |above| data.args.iter().all(|&arg| homes[arg].is_none_or(|at| dominators.dominates(at, above)));
+                let serves = |&above: &Block| {
+                    dominators.dominates(above, block)
+                        && [home, block].iter().all(|&user| loops.innermost(user) == loops.innermost(above))
+                        && has_operands(above)
+                };
+                let Some(above) = dominators.parent(home).filter(serves) else {
+                    *earlier = inst;
+                    return true;
+                };
+                homes[value] = Some(above);
+                moves.push((*earlier, above));
+            }
+            function[*earlier].flags = function[*earlier].flags & function[inst].flags;
+            function.replace(result, value);
+            false
+        });
+        function[block].insts = kept;
+    }
+    // An instruction moves after its operands have, so this order keeps definitions first.
+    moves.iter().for_each(|&(inst, home)| function[home].insts.push(inst));
+    for &block in cfg.order().iter().filter(|_| !moves.is_empty()) {
+        let mut insts = std::mem::take(&mut function[block].insts);
+        insts.retain(|&inst| function[inst].results.first().is_none_or(|&result| homes[result] == Some(block)));
+        function[block].insts = insts;
+    }
+    function.resolve_aliases();
+    !moves.is_empty()
+}
