@@ -1,12 +1,12 @@
 //! Reads cubins that ptxas made, and prints the least distances that it leaves between dependent instructions.
-//! The figures in `timing.rs` come from here.
+//! The figures in `timing` come from here.
 //!
 //!     cargo run -p warpc-sass-isa --example survey -- FILE.cubin...
 
 use std::collections::BTreeMap;
 
 use warpc_sass_isa::cubin::Cubin;
-use warpc_sass_isa::{Access, Instruction, Register, flow, hazards};
+use warpc_sass_isa::{Access, Arch, Instruction, Register, flow, hazards, timing};
 
 /// Distances beyond this many cycles say nothing about latency.
 const HORIZON: u32 = 40;
@@ -24,7 +24,7 @@ fn class(instruction: &Instruction, access: Access) -> String {
     }
 }
 
-fn survey_block(code: &[Instruction], survey: &mut Survey) {
+fn survey_block(arch: Arch, code: &[Instruction], survey: &mut Survey) {
     let mut last: Vec<Vec<(usize, Access, u32)>> = vec![Vec::new(); Register::COUNT];
     let mut cycle = 0;
     for (index, instruction) in code.iter().enumerate() {
@@ -38,7 +38,7 @@ fn survey_block(code: &[Instruction], survey: &mut Survey) {
                 };
                 let first = &code[earlier];
                 let exclusive = first.guard == instruction.guard.negated();
-                if cycle - then < HORIZON && !exclusive && !first.op.unit().has_variable_latency() {
+                if cycle - then < HORIZON && !exclusive && timing::is_timed(arch, first.op) {
                     let key = format!("{kind} {:?} {}", access.register.file, class(first, before));
                     let entry =
                         survey.entry(key).or_default().entry(class(instruction, access)).or_insert((HORIZON, 0));
@@ -72,7 +72,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 println!("{path}: {:#x}: {}", hazard.later * 16, hazard.describe(arch, &code));
             }
             for block in flow::blocks(&code) {
-                survey_block(&code[block.range], &mut survey);
+                survey_block(arch, &code[block.range], &mut survey);
             }
         }
     }

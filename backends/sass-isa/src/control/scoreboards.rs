@@ -127,13 +127,14 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
     let mut queues_free = [0; timing::PIPES];
     for (index, instruction) in code.iter_mut().enumerate() {
         chooser.advance_to(index);
-        if !instruction.op.unit().has_variable_latency() || matches!(given.get(index), Some(Some(_))) {
+        if !timing::is_counted(shape.arch, instruction.op) || matches!(given.get(index), Some(Some(_))) {
             continue;
         }
         let (used, overwritten) = conflicts[index];
         // Even a discarded result is counted, so that a fence can wait for an atomic.
         let has_results = instruction.results().iter().any(|result| result.as_register().is_some())
             && !matches!(instruction.op.opcode, Opcode::BmovTo | Opcode::AtomsCount)
+            && (instruction.op.opcode != Opcode::BmovFrom || !shape.accesses[index].is_empty())
             && (instruction.guard != crate::Operand::TRUE.negated() || !shape.accesses[index].is_empty());
         let has_sources =
             shape.accesses[index].iter().any(|access| !access.written && access.register.file == File::General);

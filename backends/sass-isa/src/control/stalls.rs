@@ -21,8 +21,8 @@ struct History {
     arch: Arch,
     /// The last two writes, since a guarded one does not hide the one before.
     writes: Vec<[Option<Event>; 2]>,
-    /// Only the tensor cores read their sources late enough to matter.
-    slow_reads: Vec<Option<Event>>,
+    /// The last read by the tensor cores, and the last by another unit that reads late enough to matter.
+    slow_reads: Vec<[Option<Event>; 2]>,
     pipes_free: [u32; timing::PIPES],
     scoreboards_visible: [u32; Control::SCOREBOARDS as usize],
     /// When everything so far is complete.
@@ -49,7 +49,7 @@ impl History {
                     if write.port.unit == Unit::Tensor && port.unit != Unit::Tensor { TENSOR_MARGIN } else { 0 };
                 earliest = earliest.max(write.cycle + latency(write.port, port) + margin);
             }
-            if let (true, Some(read)) = (access.written, self.slow_reads[number]) {
+            for read in self.slow_reads[number].iter().flatten().filter(|_| access.written) {
                 earliest = earliest.max(read.cycle + timing::write_after_read(read.port, port));
             }
         }
@@ -63,16 +63,16 @@ impl History {
         for scoreboard in [instruction.control.write, instruction.control.read].into_iter().flatten() {
             self.scoreboards_visible[usize::from(scoreboard)] = cycle + timing::SCOREBOARD_DELAY;
         }
-        let unit = instruction.op.unit();
-        for &access in accesses.iter().filter(|_| !unit.has_variable_latency()) {
+        for &access in accesses.iter().filter(|_| timing::is_timed(self.arch, instruction.op)) {
             let (number, event) =
                 (access.register.number(), Event { cycle, port: Port::at(self.arch, instruction, access) });
+            let unit = event.port.unit;
             if access.written {
                 self.writes[number] = [Some(event), self.writes[number][0]];
                 let margin = if unit == Unit::Tensor { TENSOR_MARGIN } else { 0 };
                 self.settled = self.settled.max(cycle + timing::settled(event.port) + margin);
-            } else if unit == Unit::Tensor && access.register.file == File::General {
-                self.slow_reads[number] = Some(event);
+            } else if matches!(unit, Unit::Tensor | Unit::Uniform) || self.arch < Arch::Sm90 {
+                self.slow_reads[number][usize::from(unit != Unit::Tensor)] = Some(event);
             }
         }
     }
@@ -85,7 +85,7 @@ pub(super) fn compute(code: &[Instruction], shape: &Shape, mode: Mode) -> Vec<u3
     let mut history = History {
         arch: shape.arch,
         writes: vec![[None; 2]; Register::COUNT],
-        slow_reads: vec![None; Register::COUNT],
+        slow_reads: vec![[None; 2]; Register::COUNT],
         pipes_free: Default::default(),
         scoreboards_visible: Default::default(),
         settled: 0,

@@ -1,8 +1,10 @@
-//! Hopper's latencies.
+//! Latencies and throughputs. Those of Ampere, Ada and Hopper are nearly the same, and [`turing`] has its own.
 //!
 //! The hardware does not check whether a fixed-latency result has arrived, so these figures decide correctness. Each
 //! is the least distance that ptxas leaves in a large sample of its output (see `examples/survey.rs`), or more where
 //! the sample is thin.
+
+mod turing;
 
 use crate::arch::Arch;
 use crate::instruction::{Access, File, Instruction, Op};
@@ -32,7 +34,7 @@ impl Port {
         Port {
             arch,
             opcode: op.opcode,
-            unit: op.unit(),
+            unit: if op.opcode == Opcode::Dmma && arch < Arch::Sm90 { Unit::Tensor } else { op.unit() },
             file,
             is_guard: false,
             word: 1,
@@ -53,6 +55,39 @@ impl Port {
             ..Port::of(arch, op, access.register.file)
         }
     }
+
+    /// Whether a predicate is read late, by an arithmetic unit, rather than as the instruction issues.
+    fn is_arithmetic(self) -> bool {
+        matches!(self.unit, Unit::Alu | Unit::Float | Unit::Multiply | Unit::WideMultiply)
+            && !self.is_guard
+            && self.opcode != Opcode::Vote
+    }
+
+    fn is_uniform_move(self) -> bool {
+        matches!(self.opcode, Opcode::Umov | Opcode::Uldc | Opcode::Voteu | Opcode::Elect)
+    }
+}
+
+/// Whether a scoreboard must count the instruction.
+///
+/// Before Hopper, one cubin serves chips that have a fast unit for doubles (on Turing, for matrices too) and chips that
+/// queue such work for a slow one. Those instructions are both counted and [timed](is_timed).
+pub fn is_counted(arch: Arch, op: Op) -> bool {
+    match op.unit() {
+        Unit::Double => arch < Arch::Sm90,
+        Unit::Tensor => arch == Arch::Sm75,
+        Unit::ToUniform => arch < Arch::Sm90 && op.opcode == Opcode::R2ur,
+        unit => unit.has_variable_latency(),
+    }
+}
+
+/// Whether stalls must cover the instruction's latencies.
+pub fn is_timed(arch: Arch, op: Op) -> bool {
+    match op.opcode {
+        Opcode::Dmma => arch < Arch::Sm90,
+        Opcode::R2ur => arch == Arch::Sm90,
+        _ => !op.unit().has_variable_latency(),
+    }
 }
 
 fn is_plain_half(op: Op) -> bool {
@@ -68,7 +103,10 @@ fn is_short(op: Op) -> bool {
 }
 
 /// No fixed latency is longer than this.
-pub const LONGEST_LATENCY: u32 = 25;
+pub const LONGEST_LATENCY: u32 = 26;
+/// No instruction of fixed latency reads a source later than this.
+pub const LONGEST_READ: u32 = 7;
+const TENSOR_LATENCY: u32 = 25;
 /// A scoreboard is raised this many cycles after its instruction issues. A wait before that sees nothing.
 pub const SCOREBOARD_DELAY: u32 = 2;
 /// From a predicate's write to its use by anything but an arithmetic unit.
@@ -76,7 +114,13 @@ const PREDICATE_TO_DISPATCH: u32 = 13;
 
 /// Cycles from the issue of a fixed-latency write to that of a read.
 pub fn read_after_write(writer: Port, reader: Port) -> u32 {
-    match writer.file {
+    let on_turing = match writer.file {
+        _ if writer.arch != Arch::Sm75 => None,
+        File::General => turing::general_latency(writer, reader),
+        File::Predicate => turing::predicate_latency(writer, reader),
+        _ => None,
+    };
+    on_turing.unwrap_or_else(|| match writer.file {
         File::General => general_latency(writer, reader),
         File::Predicate => predicate_latency(writer, reader),
         File::Uniform => uniform_latency(writer, reader),
@@ -85,21 +129,24 @@ pub fn read_after_write(writer: Port, reader: Port) -> u32 {
         File::UniformPredicate if reader.is_guard || reader.unit == Unit::Branch => 11,
         File::UniformPredicate => 6,
         File::Barrier => 1,
-    }
+    })
 }
 
 fn general_latency(writer: Port, reader: Port) -> u32 {
     use Unit::*;
     let latency = match (writer.unit, reader.unit) {
+        (Tensor, Memory) if writer.opcode == Opcode::Dmma => 24,
+        (Tensor, _) if writer.opcode == Opcode::Dmma => LONGEST_LATENCY,
         (Tensor, _) if writer.opcode == Opcode::Imma && writer.is_short && reader.unit == Memory => 12,
         (Tensor, _) => {
             let passes = if writer.is_short { 16 } else { 24 };
             match reader.unit {
                 Tensor => passes,
                 Memory => passes - 1,
-                _ => passes + 1,
+                _ => passes + u32::from(writer.arch == Arch::Sm90),
             }
         }
+        (Double | HalfTensor, Double | HalfTensor) if writer.arch < Arch::Sm90 => 6,
         (Double | HalfTensor, Double | HalfTensor) => 8,
         (Double | HalfTensor, Tensor) => 11,
         (Double | HalfTensor, Function | Branch) => 6,
@@ -107,6 +154,7 @@ fn general_latency(writer: Port, reader: Port) -> u32 {
         (Double | HalfTensor, _) => 10,
         (_, Tensor) => 7,
         (_, Double | HalfTensor) => 6,
+        (_, Memory) if matches!(reader.opcode, Opcode::TexBindless | Opcode::TldBindless) => 4,
         (_, Memory) => 5,
         // Whatever computes addresses or passes through the crossbar reads its sources early.
         (_, Shared) if !matches!(reader.opcode, Opcode::MatchAny | Opcode::MatchAll | Opcode::Redux) => 5,
@@ -126,9 +174,7 @@ fn general_latency(writer: Port, reader: Port) -> u32 {
 
 fn predicate_latency(writer: Port, reader: Port) -> u32 {
     use Unit::*;
-    let is_arithmetic = matches!(reader.unit, Alu | Float | Multiply | WideMultiply)
-        && !reader.is_guard
-        && reader.opcode != Opcode::Vote;
+    let is_arithmetic = reader.is_arithmetic();
     match (writer.unit, reader.unit) {
         (Double, Double) if !reader.is_guard => 6,
         (Double, _) if is_arithmetic => 6,
@@ -141,13 +187,16 @@ fn predicate_latency(writer: Port, reader: Port) -> u32 {
 }
 
 fn uniform_latency(writer: Port, reader: Port) -> u32 {
-    let is_move = matches!(writer.opcode, Opcode::Umov | Opcode::Uldc | Opcode::Voteu | Opcode::Elect);
+    let is_move = writer.is_uniform_move();
     match reader.unit {
         _ if writer.opcode == Opcode::R2ur => 13,
         Unit::Branch if is_move => 3,
         _ if is_move => 2,
+        // Moves read their sources early.
+        Unit::Uniform if reader.is_uniform_move() => 7,
         Unit::Uniform => 4,
-        Unit::Shared | Unit::Memory | Unit::Constant | Unit::Function | Unit::Branch => 9,
+        Unit::Branch => 10,
+        Unit::Shared | Unit::Memory | Unit::Constant | Unit::Function => 9,
         _ => 6,
     }
 }
@@ -155,11 +204,15 @@ fn uniform_latency(writer: Port, reader: Port) -> u32 {
 /// Cycles after which any instruction may use what a fixed-latency instruction wrote.
 pub fn settled(writer: Port) -> u32 {
     match (writer.file, writer.unit) {
-        (File::General, Unit::Tensor) => LONGEST_LATENCY,
+        (File::General, Unit::Tensor) if writer.opcode == Opcode::Dmma => LONGEST_LATENCY,
+        (File::General, Unit::Tensor) => TENSOR_LATENCY,
         (File::General, Unit::Double | Unit::HalfTensor) => 11,
+        (File::General, _) if writer.arch == Arch::Sm75 => 8,
         (File::General, _) => 7,
+        (File::Predicate, _) if writer.arch == Arch::Sm75 => PREDICATE_TO_DISPATCH + 2,
         (File::Barrier, _) => 1,
-        (File::Uniform, Unit::Uniform) => 9,
+        (File::Uniform, Unit::Uniform) if writer.is_uniform_move() => 9,
+        (File::Uniform, Unit::Uniform) => 10,
         _ => PREDICATE_TO_DISPATCH + 1,
     }
 }
@@ -175,18 +228,29 @@ pub fn write_after_write(first: Port, second: Port) -> u32 {
         (File::Uniform, _) if matches!(port.opcode, Opcode::Umov | Opcode::Uldc | Opcode::Voteu) => 2,
         _ => 4,
     };
-    match first.file {
+    let on_turing = (first.arch == Arch::Sm75).then(|| turing::write_after_write(first, second)).flatten();
+    on_turing.unwrap_or_else(|| match first.file {
+        File::Uniform if second.is_uniform_move() && !first.is_uniform_move() => landing(first).max(7),
+        // These units write a predicate early.
+        File::Predicate if matches!(second.unit, Unit::Half | Unit::Double) && first.unit != second.unit => 7,
+        File::General if first.arch < Arch::Sm90 && second.unit == Unit::WideMultiply && first.unit != second.unit => {
+            landing(first) - 1
+        }
         _ if !second.unit.has_variable_latency() => u32::saturating_sub(landing(first), landing(second)).max(1),
         File::Predicate => 12,
         _ => landing(first).max(6),
-    }
+    })
 }
 
 /// Cycles from a fixed-latency read to the issue of a write.
 pub fn write_after_read(reader: Port, writer: Port) -> u32 {
     match (reader.unit, writer.unit) {
         (Unit::Tensor, Unit::Tensor) => 1,
-        (Unit::Tensor, other) if !other.has_variable_latency() => 7,
+        (Unit::Tensor, other) if !other.has_variable_latency() && reader.arch == Arch::Sm75 => 5,
+        (Unit::Tensor, other) if !other.has_variable_latency() => LONGEST_READ,
+        (Unit::Uniform, _) if writer.is_uniform_move() && !reader.is_uniform_move() => 3,
+        (Unit::Alu | Unit::Float | Unit::Multiply | Unit::WideMultiply | Unit::Half, other)
+            if reader.arch < Arch::Sm90 && reader.file == File::General && other.has_variable_latency() => 2,
         _ => 1,
     }
 }
@@ -196,7 +260,7 @@ pub fn least_stall(op: Op) -> u32 {
     match op.opcode {
         Opcode::Nop | Opcode::Bssy => 1,
         Opcode::Bra | Opcode::BraMask | Opcode::Exit | Opcode::Bsync | Opcode::Break | Opcode::Yield => 5,
-        Opcode::BmovFrom | Opcode::BmovTo | Opcode::Lepc => 7,
+        Opcode::BmovFrom | Opcode::BmovTo | Opcode::Lepc | Opcode::LepcHere => 7,
         Opcode::CctlInvalidate | Opcode::Depbar => 4,
         _ if op.unit() == Unit::Branch => 6,
         _ => 1,
@@ -207,8 +271,10 @@ pub fn least_stall(op: Op) -> u32 {
 pub const PIPES: usize = 9;
 
 /// The pipe that an instruction enters, and for how many cycles the next one there must wait.
-pub fn occupancy(_arch: Arch, op: Op) -> (usize, u32) {
+pub fn occupancy(arch: Arch, op: Op) -> (usize, u32) {
     match op.unit() {
+        // These share their sixteen lanes with the multiplier.
+        Unit::Float if arch <= Arch::Sm80 => (2, 2),
         Unit::Float => (0, 1),
         Unit::Alu | Unit::ToUniform | Unit::Clock => (1, 2),
         Unit::Multiply | Unit::Half => (2, 2),
@@ -226,14 +292,15 @@ pub fn occupancy(_arch: Arch, op: Op) -> (usize, u32) {
 }
 
 /// About how long a result takes. For variable latencies this guides scheduling, and nothing depends on it.
-pub fn typical_latency(_arch: Arch, op: Op) -> u32 {
+pub fn typical_latency(arch: Arch, op: Op) -> u32 {
     match op.unit() {
+        Unit::Double if !matches!(arch, Arch::Sm80 | Arch::Sm90) => 48,
         Unit::Memory if matches!(op.opcode, Opcode::Ldl | Opcode::LdlUniform) => 40,
         Unit::Memory => 400,
         Unit::Shared => 30,
         Unit::Constant => 30,
         Unit::Function => 20,
-        Unit::Tensor => LONGEST_LATENCY,
+        Unit::Tensor => TENSOR_LATENCY,
         Unit::Double | Unit::HalfTensor => 8,
         _ => 4,
     }
