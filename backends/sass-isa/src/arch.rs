@@ -36,7 +36,18 @@ pub struct LaunchLayout {
     pub multiprocessors: u16,
     /// That of global memory, where accesses need one.
     pub descriptor: Option<u16>,
-    pub parameters: u16,
+    parameters: u16,
+    /// Where the parameters go instead if they take more than [`SMALL_PARAMETER_BYTES`].
+    large_parameters: u16,
+}
+
+const SMALL_PARAMETER_BYTES: u32 = 0x1100;
+
+impl LaunchLayout {
+    /// The offset of the first parameter of a kernel whose parameters take `bytes`.
+    pub fn first_parameter(&self, bytes: u32) -> u32 {
+        if bytes > SMALL_PARAMETER_BYTES { self.large_parameters } else { self.parameters }.into()
+    }
 }
 
 const TURING_LAUNCH: LaunchLayout = LaunchLayout {
@@ -50,10 +61,16 @@ const TURING_LAUNCH: LaunchLayout = LaunchLayout {
     multiprocessors: 0x10c,
     descriptor: None,
     parameters: 0x160,
+    large_parameters: 0x1a80,
 };
 const AMPERE_LAUNCH: LaunchLayout = LaunchLayout { descriptor: Some(0x118), ..TURING_LAUNCH };
-const HOPPER_LAUNCH: LaunchLayout =
-    LaunchLayout { constant_window: 0xd0, descriptor: Some(0x208), parameters: 0x210, ..TURING_LAUNCH };
+const HOPPER_LAUNCH: LaunchLayout = LaunchLayout {
+    constant_window: 0xd0,
+    descriptor: Some(0x208),
+    parameters: 0x210,
+    large_parameters: 0x210,
+    ..TURING_LAUNCH
+};
 
 impl Arch {
     pub const ALL: [Arch; 5] = [Arch::Sm75, Arch::Sm80, Arch::Sm86, Arch::Sm89, Arch::Sm90];
@@ -106,6 +123,7 @@ pub struct Archs(u8);
 
 impl Archs {
     pub const ALL: Archs = Archs::since(Arch::Sm75);
+    pub const NONE: Archs = Archs(0);
 
     pub const fn since(first: Arch) -> Archs {
         Archs::between(first, Arch::Sm90)
@@ -114,10 +132,6 @@ impl Archs {
     /// Both ends belong to the set.
     pub const fn between(first: Arch, last: Arch) -> Archs {
         Archs((2 << last as u8) - (1 << first as u8))
-    }
-
-    pub const fn or(self, other: Archs) -> Archs {
-        Archs(self.0 | other.0)
     }
 
     pub const fn contains(self, arch: Arch) -> bool {

@@ -90,6 +90,7 @@ fn slot(arch: Arch, field: &Field, form: Form, uniform: bool) -> Slot {
     let adjust = if matches!(place, Place::Unsigned(..)) { Adjust::Nothing } else { field.adjust };
     match adjust {
         Adjust::Scale => return Slot { place, negate: None, absolute: None, part: Some((78, 2)) },
+        Adjust::Part => return Slot { place, negate: None, absolute: None, part: Some((part, 2)) },
         Adjust::Width(at) => return Slot { place, negate: None, absolute: None, part: Some((at, 1)) },
         _ => {}
     }
@@ -128,7 +129,13 @@ fn form_of(instruction: &Instruction) -> Result<Form, Refusal> {
             _ => continue,
         };
     }
-    if row.forms == 0 || row.allows(form) { Ok(form) } else { Err("the instruction cannot take such a source there") }
+    let exists = match (instruction.op.opcode, form) {
+        (Opcode::Umov, _) => matches!(form, Form::ImmediateB | Form::UniformB),
+        (Opcode::Prmt, Form::ImmediateC) => !instruction.op.uniform,
+        (_, Form::ConstantB | Form::ConstantC) if instruction.op.uniform => false,
+        _ => row.forms == 0 || row.allows(form),
+    };
+    if exists { Ok(form) } else { Err("the instruction cannot take such a source there") }
 }
 
 /// The bits that a row fixes, adjusted for the uniform datapath.
@@ -149,7 +156,7 @@ pub fn encode(arch: Arch, instruction: &Instruction, address: u32) -> Result<u12
     if op.unknown_modifier || (op.uniform && !row.has_uniform_twin) {
         return Err("the instruction has no such modifier");
     }
-    let choices = op.choices_on(arch).ok_or("the architecture lacks it")?;
+    let choices = op.choices_on(arch).ok_or("the architecture has no such instruction")?;
     if instruction.operands.len() != row.results.len() + row.sources.len() {
         return Err("the number of operands is wrong");
     }

@@ -177,6 +177,11 @@ impl From<Opcode> for Op {
 }
 
 impl Opcode {
+    pub fn is_texture(self) -> bool {
+        use Opcode::{Tex, TexBindless, TexChannels, Tld, TldBindless, TldChannels};
+        matches!(self, Tex | TexBindless | TexChannels | Tld | TldBindless | TldChannels)
+    }
+
     pub fn exists_on(self, arch: Arch) -> bool {
         self.row().archs.contains(arch)
     }

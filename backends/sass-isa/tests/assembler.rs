@@ -3,7 +3,7 @@
 use warpc_sass_isa::Arch::Sm90;
 use warpc_sass_isa::cubin::Cubin;
 use warpc_sass_isa::text::{assemble, disassemble, listing, parse_instruction};
-use warpc_sass_isa::{Instruction, Op, Opcode, decode, encode};
+use warpc_sass_isa::{Arch, Instruction, Op, Opcode, Operand, decode, encode};
 
 const PROGRAM: &str = r#".version 1
 .target sm_90
@@ -57,8 +57,14 @@ fn every_modifier_of_every_row_survives_encoding() {
                         register.index = 4;
                     }
                 }
-                let word = encode(Sm90, &instruction, 0).unwrap_or_else(|reason| panic!("{instruction}: {reason}"));
-                assert_eq!(decode(Sm90, word, 0).as_ref(), Some(&instruction));
+                if let (Opcode::Umov, [_, source]) = (opcode, &mut instruction.operands[..]) {
+                    *source = Operand::immediate(4);
+                }
+                for arch in Arch::ALL.into_iter().filter(|&arch| instruction.op.exists_on(arch)) {
+                    let word = encode(arch, &instruction, 0).unwrap_or_else(|reason| panic!("{instruction}: {reason}"));
+                    let decoded = decode(arch, word, 0).unwrap();
+                    assert_eq!((decoded.op, encode(arch, &decoded, 0)), (instruction.op, Ok(word)), "on {arch}");
+                }
             }
         }
     }

@@ -8,7 +8,7 @@ use warpc_ir::{FuncId, Module};
 use warpc_sass_isa::cubin::{Kernel, Parameter, SourceLine};
 use warpc_sass_isa::{INSTRUCTION_BYTES, Instruction, Opcode, Operand, Value, encode, flow, hazards, timing};
 
-use crate::emit::SHARED_ADDRESS_BANK;
+use crate::emit::{ROUTINE, SHARED_ADDRESS_BANK};
 use crate::symbols::{KernelContents, Symbols};
 use crate::{Compiled, target};
 
@@ -75,6 +75,14 @@ impl Linker<'_> {
             end += self.functions[&id].code.instructions.len();
         }
         let (mut joined, mut lines) = (Vec::with_capacity(end), Vec::new());
+        let mut routines: Vec<(&[Instruction], u32)> = Vec::new();
+        let mut place_routine = |routine| {
+            if !routines.iter().any(|&(known, _)| known == routine) {
+                routines.push((routine, end as u32 * INSTRUCTION_BYTES));
+                end += routine.len();
+            }
+            routines.iter().find(|&&(known, _)| known == routine).map_or(0, |&(_, start)| start)
+        };
         for id in table {
             let mut branch =
                 Instruction::new(Opcode::Bra, &[], &[Operand::TRUE, Operand::new(Value::Target(starts[id]))]);
@@ -91,6 +99,9 @@ impl Linker<'_> {
             for mut instruction in code.instructions.iter().cloned() {
                 for operand in &mut instruction.operands {
                     operand.value = match (operand.value, instruction.op.opcode) {
+                        (Value::Target(index @ ROUTINE..), Opcode::Call) => {
+                            Value::Target(place_routine(&code.routines[(index - ROUTINE) as usize]))
+                        }
                         (Value::Target(index), Opcode::Call) => Value::Target(starts[&code.callees[index as usize]]),
                         (Value::Target(_), Opcode::Ret | Opcode::CallIndirect) => Value::Target(0),
                         (Value::Target(offset), Opcode::Mov) => Value::Immediate(start + offset),
@@ -104,6 +115,7 @@ impl Linker<'_> {
                 joined.push(instruction);
             }
         }
+        joined.extend(routines.into_iter().flat_map(|(routine, _)| routine).cloned());
         (joined, lines)
     }
 

@@ -54,8 +54,8 @@ pub fn remove_dead_code(function: &mut Function) {
         }
         block.insts.retain(|inst| !inst.is_removable() || inst.defs().any(|reg| is_live(&reg)));
         for inst in block.insts.iter_mut().filter(|inst| matches!(inst.action, Action::Machine(_))) {
-            // A texture fetch needs its predicate, used or not.
-            let is_texture = inst.is(Opcode::Tex) || inst.is(Opcode::Tld);
+            // A texture fetch needs all its results, used or not.
+            let is_texture = inst.op().is_some_and(|op| op.opcode.is_texture());
             for result in inst.results.iter_mut().filter(|result| !is_texture && !result.regs().iter().any(is_live)) {
                 if let Some(&reg) = result.regs().first() {
                     *result = Operand::physical(Register::zero(function.regs[reg].file));

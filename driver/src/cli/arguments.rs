@@ -102,7 +102,8 @@ pub enum DiagnosticFormat {
 #[derive(Args)]
 #[command(args_override_self = true, next_help_heading = "Compiling")]
 pub struct Common {
-    /// sm_NN for machine code and PTX, compute_NN for PTX alone, or native
+    /// sm_NN for machine code and PTX, compute_NN for PTX alone, or native. Machine code for sm_90 has run on a GPU;
+    /// that for sm_75, sm_80, sm_86 and sm_89 is checked by disassembler and simulator alone
     #[arg(long, alias = "gpu-architecture", value_name = "ARCH")]
     arch: Option<String>,
     /// With -arch=compute_NN, the machine code to add

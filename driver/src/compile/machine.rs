@@ -25,7 +25,7 @@ pub struct Compiled {
 
 /// Whether there is a back end for `sm_NN`.
 pub fn supports(arch: u32) -> bool {
-    arch == 90
+    Arch::from_number(arch).is_some()
 }
 
 /// Compiles for `session.options.arch`, which is set and supported.

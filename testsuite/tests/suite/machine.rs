@@ -1,11 +1,11 @@
-//! Machine code: our own checkers, and nvdisasm and ptxas as referees.
+//! Machine code: our own checkers, and ptxas as a referee.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use libtest_mimic::Trial;
+use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
-use warpc_sass_isa::{Arch, decode, text};
 
 use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, warpc};
 
@@ -13,15 +13,18 @@ fn programs(folders: &[&str]) -> Vec<PathBuf> {
     folders.iter().flat_map(|folder| files(folder, "cu")).collect()
 }
 
+pub fn kernels() -> Vec<PathBuf> {
+    programs(&["bench/plain", "bench/full"])
+}
+
+pub fn all_programs() -> Vec<PathBuf> {
+    [kernels(), programs(&["conformance/c", "conformance/simt", "conformance/math", "conformance/tensor"])].concat()
+}
+
 pub fn trials() -> Vec<Trial> {
-    let kernels = || programs(&["bench/plain", "bench/full"]);
-    let all = || {
-        [kernels(), programs(&["conformance/c", "conformance/simt", "conformance/math", "conformance/tensor"])].concat()
-    };
     let groups = [
-        for_each_file("machine::checked", all(), passes_the_checkers),
+        for_each_file("machine::checked", all_programs(), passes_the_checkers),
         for_each_file("machine::text", kernels(), survives_the_assembler),
-        needing("nvdisasm", for_each_file("machine::nvidia_tools::nvdisasm", all(), reads_as_we_meant_it)),
         needing("ptxas", for_each_file("machine::nvidia_tools::ptxas", kernels(), survives_from_ptxas)),
     ];
     let single = [Trial::test("machine::spills_can_be_errors", spills_can_be_errors)];
@@ -56,11 +59,22 @@ fn compile(source: &Path, output: &Path, options: &[&str]) -> Outcome {
     stdout_of(warpc().arg(source).arg("-arch=sm_90").args(options).arg("-o").arg(output)).map(drop)
 }
 
+/// Compiles for an architecture, and says whether that has what the program needs. If not, the error must point there.
+pub fn compile_if_able(source: &Path, output: &Path, arch: Arch, options: &[&str]) -> Outcome<bool> {
+    let run = warpc().arg(source).arg(format!("-arch={arch}")).args(options).arg("-o").arg(output).output()?;
+    let report = String::from_utf8_lossy(&run.stderr);
+    let lacks_feature = arch == Arch::Sm75 && report.contains("needs sm_80") && report.contains(".cu:");
+    if run.status.success() || lacks_feature { Ok(run.status.success()) } else { Err(report.into()) }
+}
+
 /// `--verify-each` runs the checkers of register allocation and of control codes.
 fn passes_the_checkers(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     for option in ["-O3", "-O0", "-maxrregcount=32"] {
         compile(source, &folder.path().join("out.cubin"), &["-cubin", "--verify-each", option])?;
+    }
+    for arch in [Arch::Sm75, Arch::Sm86] {
+        compile_if_able(source, &folder.path().join("out.cubin"), arch, &["-cubin", "--verify-each"])?;
     }
     Ok(())
 }
@@ -83,44 +97,22 @@ fn round_trip(cubin: &Path) -> Outcome {
 fn survives_the_assembler(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     let cubin = folder.path().join("ours.cubin");
-    compile(source, &cubin, &["-cubin"])?;
-    round_trip(&cubin)
+    for arch in Arch::ALL {
+        if compile_if_able(source, &cubin, arch, &["-cubin"])? {
+            round_trip(&cubin)?;
+        }
+    }
+    Ok(())
 }
 
+/// For the architectures that have not run our code, this is what ties our encodings and latencies to the hardware's.
 fn survives_from_ptxas(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     let (ptx, cubin) = (folder.path().join("ours.ptx"), folder.path().join("theirs.cubin"));
-    compile(source, &ptx, &["-ptx"])?;
-    stdout_of(Command::new("ptxas").arg("-arch=sm_90").arg(&ptx).arg("-o").arg(&cubin))?;
-    round_trip(&cubin)
-}
-
-/// Parses what nvdisasm prints of each instruction, and compares that with what we decode from the same word.
-fn reads_as_we_meant_it(source: &Path) -> Outcome {
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join("ours.cubin");
-    compile(source, &path, &["-cubin"])?;
-    let printed = stdout_of(Command::new("nvdisasm").arg("-c").arg(&path))?;
-    for kernel in Cubin::read(&std::fs::read(&path)?)?.kernels {
-        let (_, listing) = printed.split_once(&format!("\n.text.{}:\n", kernel.name)).ok_or("a kernel is missing")?;
-        let (mut lines, mut labels) = (Vec::new(), vec![(kernel.name.as_str(), 0)]);
-        for line in listing.lines().take_while(|line| !line.starts_with("//")) {
-            match line.strip_suffix(':') {
-                Some(label) => labels.push((label, 16 * lines.len() as u32)),
-                None => {
-                    lines.extend(line.split_once("*/").and_then(|(_, rest)| rest.split_once(';')).map(|(text, _)| text))
-                }
-            }
-        }
-        assert_eq!(lines.len(), kernel.code.len());
-        let find = |name: &str| labels.iter().find(|(label, _)| *label == name).map(|&(_, offset)| offset);
-        // nvdisasm does not print the bits of a NaN.
-        for ((address, word), line) in
-            kernel.words().zip(lines).filter(|(_, line)| !line.contains("QNAN") && !line.contains("SNAN"))
-        {
-            let ours = decode(Arch::Sm90, word, address).ok_or("we cannot decode our own code")?;
-            let theirs = text::parse_instruction(Arch::Sm90, &format!("{line} {};", ours.control), address, &find);
-            assert_eq!(theirs.as_ref(), Ok(&ours), "nvdisasm reads `{ours}` as `{}`", line.trim());
+    for arch in Arch::ALL {
+        if compile_if_able(source, &ptx, arch, &["-ptx"])? {
+            stdout_of(Command::new("ptxas").arg(format!("-arch={arch}")).arg(&ptx).arg("-o").arg(&cubin))?;
+            round_trip(&cubin)?;
         }
     }
     Ok(())

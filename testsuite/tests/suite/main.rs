@@ -5,6 +5,7 @@ mod docs;
 mod explain;
 mod faults;
 mod machine;
+mod nvdisasm;
 mod passes;
 mod programs;
 mod ptx;
@@ -17,6 +18,7 @@ fn main() -> std::process::ExitCode {
         passes::trials(),
         ptx::trials(),
         machine::trials(),
+        nvdisasm::trials(),
         docs::trials(),
         explain::trials(),
         faults::trials(),

@@ -2,7 +2,7 @@
 
 use super::{Mode, Shape};
 use crate::arch::Arch;
-use crate::instruction::{Access, Control, File, Instruction, Register};
+use crate::instruction::{Access, Control, Instruction, Register};
 use crate::table::Unit;
 use crate::timing::{self, Port};
 

@@ -122,6 +122,9 @@ mod format {
     pub const REGISTER_CAP: u8 = 0x1b;
     pub const EXIT_OFFSETS: u8 = 0x1c;
     pub const REGISTERS: u8 = 0x2f;
+    /// These two say that the code keeps clear of the faults of Ampere, and of Turing.
+    pub const AMPERE_WORKAROUND: u8 = 0x35;
+    pub const TURING_WORKAROUNDS: u8 = 0x36;
     pub const API_VERSION: u8 = 0x37;
     pub const LARGE_PARAMETER: u8 = 0x45;
     pub const SYSTEM_CALL_OFFSETS: u8 = 0x46;

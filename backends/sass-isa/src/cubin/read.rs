@@ -1,6 +1,6 @@
 //! Reads a cubin, whether ours or ptxas's.
 
-use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::read::elf::{FileHeader, Rel, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian, SectionIndex, SymbolIndex, elf};
 
 use super::{Cubin, Kernel, Parameter, Pointer, Storage, Variable, format};
@@ -78,6 +78,10 @@ impl<'a> Reader<'a> {
     fn pointers(&self, section: SectionIndex) -> Result<Vec<Pointer>> {
         let mut pointers = Vec::new();
         for table in self.sections.iter().filter(|table| table.sh_info(LE) as usize == section.0) {
+            for entry in table.rel(LE, self.bytes)?.map_or(&[][..], |(entries, _)| entries) {
+                let symbol = self.name(SymbolIndex(entry.r_sym(LE) as usize))?;
+                pointers.push(Pointer { offset: entry.r_offset(LE), symbol, addend: 0 });
+            }
             for entry in table.rela(LE, self.bytes)?.map_or(&[][..], |(entries, _)| entries) {
                 let symbol = self.name(SymbolIndex(entry.r_sym(LE, false) as usize))?;
                 pointers.push(Pointer { offset: entry.r_offset(LE), symbol, addend: entry.r_addend(LE) });

@@ -14,7 +14,7 @@ const API_VERSION: u32 = 130;
 const ADDRESS_RELOCATION: u64 = 2;
 const GENERIC_ADDRESS_RELOCATION: u64 = 4;
 /// Parameters beyond this many bytes need the newer form of their attribute.
-const SMALL_PARAMETER_BYTES: u32 = 4096;
+const SMALL_PARAMETER_BYTES: u32 = 0x1100;
 
 // The sections that every file has.
 const SECTION_NAMES: usize = 1;
@@ -23,7 +23,6 @@ const SYMBOLS: usize = 3;
 const TOOL_NOTE: usize = 4;
 const TARGET_NOTE: usize = 5;
 const INFO: usize = 6;
-const COMPATIBILITY: usize = 7;
 
 #[derive(Default)]
 struct Section {
@@ -142,14 +141,22 @@ impl<'a> Writer<'a> {
 
         self.section(".note.nv.tkinfo", elf::SHT_NOTE, 0x200_0000, 4);
         self.sections[TOOL_NOTE].data = note(2000, &[&words(&[2, 0, 1, 0, 0, 0])[..], b"\0warpc\0\0"].concat());
-        self.section(".note.nv.cuinfo", elf::SHT_NOTE, 0x100_0000 | elf::SHF_INFO_LINK, 4);
+        self.section(".note.nv.cuinfo", elf::SHT_NOTE, 0x100_0000, 4);
         let target = &mut self.sections[TARGET_NOTE];
-        (target.link, target.info) = (TOOL_NOTE, COMPATIBILITY);
+        target.link = TOOL_NOTE;
         target.data = note(1000, &words(&[self.arch.number() << 16 | 2, API_VERSION]));
         self.section(".nv.info", format::INFO_SECTION, 0, 4);
         self.sections[INFO].link = SYMBOLS;
-        self.section(".nv.compat", format::INFO_SECTION + 0x86, 0, 4);
-        self.sections[COMPATIBILITY].data = vec![2, 9, 0, 0, 2, 2, 1, 0];
+        if self.arch == Arch::Sm90 {
+            let compatibility = self.section(".nv.compat", format::INFO_SECTION + 0x86, 0, 4);
+            self.sections[compatibility].data = vec![2, 9, 0, 0, 2, 2, 1, 0];
+            self.sections[TARGET_NOTE].flags |= elf::SHF_INFO_LINK;
+            self.sections[TARGET_NOTE].info = compatibility;
+        }
+    }
+
+    fn first_parameter(&self, kernel: &Kernel) -> u32 {
+        self.arch.launch().first_parameter(kernel.parameter_bytes())
     }
 
     fn string(&mut self, table: usize, text: &str) -> u32 {
@@ -248,7 +255,7 @@ impl<'a> Writer<'a> {
             self.sections[section].reserved = kernel.shared_bytes.into();
             self.section_symbol(section);
         }
-        let parameters = (0, vec![0; (u32::from(self.arch.launch().parameters) + kernel.parameter_bytes()) as usize]);
+        let parameters = (0, vec![0; (self.first_parameter(kernel) + kernel.parameter_bytes()) as usize]);
         let mut symbol = 0;
         for (bank, data) in kernel.banks.iter().cloned().chain([parameters]) {
             let section = self.section(&format!(".nv.constant{bank}.{}", kernel.name), elf::SHT_PROGBITS, flags, 4);
@@ -263,15 +270,23 @@ impl<'a> Writer<'a> {
         let size = self.sections[text].data.len() as u64;
         let kind = elf::STB_GLOBAL << 4 | elf::STT_FUNC;
         let symbol = self.symbol(&kernel.name, kind, format::ENTRY_POINT, text, 0, size);
-        self.sections[text].info = symbol as usize;
+        // Before Hopper, the count of registers stands here too.
+        let registers = if self.arch < Arch::Sm90 { kernel.registers } else { 0 };
+        self.sections[text].info = (registers << 24 | symbol) as usize;
         self.sections[info].info = text;
         let shared = &mut self.sections[INFO].data;
         attribute(shared, format::REGISTERS, &[symbol, kernel.registers]);
         attribute(shared, format::FRAME_SIZE, &[symbol, kernel.frame_bytes]);
         attribute(shared, format::STACK_SIZE, &[symbol, kernel.stack_bytes]);
 
+        let first_parameter = self.first_parameter(kernel);
         let out = &mut self.sections[info].data;
         attribute(out, format::API_VERSION, &[API_VERSION]);
+        match self.arch {
+            Arch::Sm75 => attribute(out, format::TURING_WORKAROUNDS, &[1]),
+            Arch::Sm80 | Arch::Sm86 => short_attribute(out, 0, format::AMPERE_WORKAROUND, 0),
+            Arch::Sm89 | Arch::Sm90 => {}
+        }
         let parameter_bytes = kernel.parameter_bytes();
         for (ordinal, parameter) in kernel.parameters.iter().enumerate().rev() {
             let place = parameter.offset << 16 | ordinal as u32;
@@ -301,11 +316,7 @@ impl<'a> Writer<'a> {
             attribute(out, format::REQUIRED_THREADS, &threads);
         }
         short_attribute(out, 2, format::PARAMETER_BYTES, parameter_bytes);
-        attribute(
-            out,
-            format::PARAMETER_BANK,
-            &[bank, parameter_bytes << 16 | u32::from(self.arch.launch().parameters)],
-        );
+        attribute(out, format::PARAMETER_BANK, &[bank, parameter_bytes << 16 | first_parameter]);
     }
 
     /// Relocations of one section must be added one after another.

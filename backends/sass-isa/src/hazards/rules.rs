@@ -33,6 +33,8 @@ struct Facts {
     write_scoreboard: u8,
     read_scoreboard: u8,
     is_counted: bool,
+    /// A barrier of Turing holds the warp until the memory queue has come to it.
+    empties_queue: bool,
     /// The cycles after which its fixed latencies are over.
     duration: u32,
 }
@@ -68,6 +70,7 @@ impl Facts {
             write_scoreboard: mask(control.write),
             read_scoreboard: mask(control.read),
             is_counted: timing::is_counted(arch, op),
+            empties_queue: arch == Arch::Sm75 && op.row().name == "BAR",
             duration: accesses.iter().filter(|_| timing::is_timed(arch, op)).map(duration).max().unwrap_or(0),
             accesses,
         }
@@ -126,7 +129,9 @@ impl Rules {
         if first.finishes_before(second) {
             flight.writing = flight.writing.map(|scoreboards| scoreboards | second.write_scoreboard);
         }
-        if first.shares_queue_with(second) {
+        if second.empties_queue && matches!(first.unit, Unit::Shared | Unit::Memory) {
+            flight.reading = None;
+        } else if first.shares_queue_with(second) {
             let raised = second.write_scoreboard | second.read_scoreboard;
             flight.reading = flight.reading.map(|scoreboards| scoreboards | raised);
         }

@@ -7,6 +7,7 @@ mod fields;
 mod older;
 mod rows;
 mod special;
+mod validity;
 
 pub(crate) use older::Choices;
 pub use rows::Opcode;
@@ -174,6 +175,8 @@ pub enum Adjust {
     SignAndHalves,
     /// Negation and absolute value, and a choice of one half or byte.
     SignAndPart,
+    /// The choice alone.
+    Part,
     /// A predicate whose next bit inverts it.
     Not,
     /// An address that is multiplied by 4, 8 or 16.
@@ -260,8 +263,8 @@ impl Field {
     /// The names of the parts of a register that this field can pick, by their encoding.
     pub fn part_names(&self, op: Op) -> &'static [&'static str] {
         match self.adjust {
-            Adjust::SignAndPart if op.opcode == Opcode::I2f && op.modifier(2).ends_with('8') => &["", "B1", "B2", "B3"],
-            Adjust::SignAndPart => &["", "H1"],
+            Adjust::Part if op.modifier(2).ends_with('8') => &["", "B1", "B2", "B3"],
+            Adjust::SignAndPart | Adjust::Part => &["", "H1"],
             Adjust::Scale => &["", "X4", "X8", "X16"],
             Adjust::Width(_) => &["U32", "64"],
             _ => &["", "F32", "H0_H0", "H1_H1"],

@@ -107,15 +107,6 @@ fn modern_name(name: &'static str) -> &'static str {
     }
 }
 
-/// The architectures on which a row may have a modifier.
-fn archs_with(opcode: Opcode, modifier: &str) -> Archs {
-    use Opcode::*;
-    match (opcode, modifier) {
-        (Lds | LdsUniform, "U") => TURING,
-        _ => Archs::ALL,
-    }
-}
-
 impl Opcode {
     /// The row that spells and encodes this opcode for an architecture.
     pub fn row_on(self, arch: Arch) -> &'static Row {
@@ -134,8 +125,7 @@ pub(crate) type Choices = [u8; MAX_GROUPS];
 impl Op {
     /// This operation's choices in the groups of [`Opcode::row_on`], if the architecture has it.
     pub(crate) fn choices_on(self, arch: Arch) -> Option<Choices> {
-        let is_known = |name| archs_with(self.opcode, name).contains(arch);
-        if self.unknown_modifier || !self.opcode.exists_on(arch) || !self.modifiers().all(is_known) {
+        if self.unknown_modifier || !super::validity::is_valid(arch, self) {
             return None;
         }
         let Some(row) = self.opcode.older_row(arch) else { return Some(self.choices) };

@@ -146,7 +146,7 @@ rows! {
         [D] [float(B).adjust(Adjust::SignAndPart)];
     F2i64 "F2I" Function ANY_B (0x111) [FTZ, INTEGER_RESULT, IMPLIED_FLOAT_SOURCE, ROUND_TO_INTEGER, flag!("NTZ" 77)]
         [CONVERTED] [float(UNCONVERTED)];
-    I2f "I2F" Function ANY_B (0x106) [always!(""), IMPLIED_FLOAT_RESULT, INTEGER_SOURCE, ROUND] [D] [B.adjust(Adjust::SignAndPart)];
+    I2f "I2F" Function ANY_B (0x106) [always!(""), IMPLIED_FLOAT_RESULT, INTEGER_SOURCE, ROUND] [D] [B.adjust(Adjust::Part)];
     I2f64 "I2F" Function ANY_B (0x112) [always!(""), IMPLIED_FLOAT_RESULT, INTEGER_SOURCE, ROUND]
         [CONVERTED] [UNCONVERTED];
     Frnd "FRND" Function ANY_B (0x107) [group!([75, 76, 77, 84, 85, 86] "" 18 "F16" 9 "BF16" 36), FTZ, ROUND_TO_INTEGER]

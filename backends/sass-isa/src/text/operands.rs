@@ -85,14 +85,7 @@ fn spell(arch: Arch, opcode: Opcode, mnemonic: &str) -> Option<Op> {
         let matches = group.choices.iter().filter_map(|&(name, value)| Some((after(name)?, value)));
         (rest, *choice) = matches.min_by_key(|(rest, _)| rest.len())?;
     }
-    let op = op.with_choices_on(arch, choices)?;
-    // Conversions that touch 64 bits have rows of their own, with the same spelling.
-    let is_wide = op.modifiers().any(|name| name.ends_with("64"));
-    let width_agrees = match opcode {
-        Opcode::F2f | Opcode::F2i | Opcode::I2f => !is_wide,
-        _ => true,
-    };
-    (rest.is_empty() && width_agrees).then_some(op)
+    op.with_choices_on(arch, choices).filter(|_| rest.is_empty())
 }
 
 fn register(text: &str) -> Option<Register> {

@@ -154,7 +154,7 @@ fn general_latency(writer: Port, reader: Port) -> u32 {
         (Double | HalfTensor, _) => 10,
         (_, Tensor) => 7,
         (_, Double | HalfTensor) => 6,
-        (_, Memory) if matches!(reader.opcode, Opcode::TexBindless | Opcode::TldBindless) => 4,
+        (_, Memory) if reader.opcode.is_texture() => 4,
         (_, Memory) => 5,
         // Whatever computes addresses or passes through the crossbar reads its sources early.
         (_, Shared) if !matches!(reader.opcode, Opcode::MatchAny | Opcode::MatchAll | Opcode::Redux) => 5,
@@ -250,7 +250,10 @@ pub fn write_after_read(reader: Port, writer: Port) -> u32 {
         (Unit::Tensor, other) if !other.has_variable_latency() => LONGEST_READ,
         (Unit::Uniform, _) if writer.is_uniform_move() && !reader.is_uniform_move() => 3,
         (Unit::Alu | Unit::Float | Unit::Multiply | Unit::WideMultiply | Unit::Half, other)
-            if reader.arch < Arch::Sm90 && reader.file == File::General && other.has_variable_latency() => 2,
+            if reader.arch < Arch::Sm90 && reader.file == File::General && other.has_variable_latency() =>
+        {
+            2
+        }
         _ => 1,
     }
 }

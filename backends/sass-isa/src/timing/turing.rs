@@ -16,13 +16,12 @@ fn landing(writer: Port) -> Option<u32> {
 }
 
 pub fn general_latency(writer: Port, reader: Port) -> Option<u32> {
-    let is_texture = matches!(reader.opcode, Opcode::TexBindless | Opcode::TldBindless);
     match (writer.unit, reader.unit) {
         (Double, Double) => Some(8),
         (Half, Half) => Some(6),
         (Tensor | Double | Half, _) => landing(writer),
         (_, Tensor) if reader.opcode == Opcode::Imma => Some(8),
-        (_, Memory | Shared) if !is_texture => Some(8),
+        (_, Memory | Shared) if !reader.opcode.is_texture() => Some(8),
         (_, Alu | Float | Multiply | WideMultiply) => None,
         _ => Some(6),
     }

@@ -12,6 +12,8 @@ pub type Fixed = SecondaryMap<Reg, Option<u8>>;
 
 const COLLECTIVE_RESULT: u8 = 2;
 const COLLECTIVE_MASK: u8 = 7;
+/// A pair, where a collective operation is a call.
+const COLLECTIVE_RETURN_ADDRESS: u8 = 8;
 
 pub fn lower(function: &mut Function) -> Fixed {
     let mut lowering = Lowering { function, fixed: Fixed::new() };
@@ -87,6 +89,7 @@ impl Lowering<'_> {
                 Action::Enter if index == 0 => RETURN_ADDRESS,
                 Action::Enter => FIRST_ARGUMENT + index as u8 - 1,
                 Action::Call(_) => FIRST_ARGUMENT + index as u8,
+                Action::Collective(_) if result.regs().len() == 2 => COLLECTIVE_RETURN_ADDRESS,
                 Action::Collective(_) => COLLECTIVE_RESULT,
                 _ => break,
             };

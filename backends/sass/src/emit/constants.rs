@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use warpc_sass_isa::table::{Field, Words};
-use warpc_sass_isa::{File, Instruction, Opcode, Operand, Register, Value};
+use warpc_sass_isa::{Arch, File, Instruction, Opcode, Operand, Register, Value};
 
 use crate::mir::{Function, Kind};
 use crate::target;
@@ -87,7 +87,9 @@ impl Constants {
                 .iter()
                 .filter_map(|inst| Some(inst.op()?.row().sources.iter().zip(&inst.sources)))
                 .flatten();
-            for (field, source) in sources {
+            // Older architectures name the constant bank directly.
+            let is_direct = |kind| function.arch < Arch::Sm90 && matches!(kind, Kind::Constant { .. });
+            for (field, source) in sources.filter(|(_, source)| !is_direct(source.kind)) {
                 let Some(contents) = words(field).and_then(|words| Contents::of(source.kind, words)) else { continue };
                 let index = *indices.entry(contents.pair).or_insert_with(|| {
                     wanted.push((contents, 0.0));

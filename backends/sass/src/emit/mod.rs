@@ -2,12 +2,15 @@
 
 mod branches;
 mod constants;
+mod older;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use warpc_ir::{FuncId, GlobalId, Loc};
 use warpc_sass_isa::cubin::{ADDRESS_BANK, PARAMETER_BANK};
-use warpc_sass_isa::{self as isa, File, INSTRUCTION_BYTES, Instruction, Op, Opcode, Register, Unit, Value, control};
+use warpc_sass_isa::{
+    self as isa, Arch, File, INSTRUCTION_BYTES, Instruction, Op, Opcode, Register, Unit, Value, control,
+};
 
 use crate::mir::{Action, Block, BlockId, Callee, Edge, Function, Inst, Kind, Operand};
 use crate::target;
@@ -16,7 +19,9 @@ use constants::Constants;
 
 /// A constant in this bank, which no GPU has, stands for the address of an entry of [`Code::shared_variables`].
 pub const SHARED_ADDRESS_BANK: u8 = 31;
-/// Hopper wants this many idle slots in the shared-memory queue between a read and an asynchronous copy.
+/// A direct call whose target is at least this goes to an entry of [`Code::routines`].
+pub const ROUTINE: u32 = 1 << 31;
+/// The hardware wants this many idle slots in the shared-memory queue between a read and an asynchronous copy.
 const COPY_SEPARATION: usize = 3;
 
 /// A function before it is linked. Targets are offsets from its start, but that of a direct call is an index into
@@ -27,6 +32,8 @@ pub struct Code {
     /// The offsets at which the source position changes.
     pub locs: Vec<(u32, Loc)>,
     pub callees: Vec<FuncId>,
+    /// Short pieces of code of which a kernel must have just one copy, whoever calls them.
+    pub routines: Vec<Vec<Instruction>>,
     pub shared_variables: Vec<GlobalId>,
     pub frame_bytes: u32,
     pub calls_indirectly: bool,
@@ -90,6 +97,7 @@ pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code 
     let mode = if options.safe { control::Mode::Safe } else { control::Mode::Fast };
     let offsets;
     (code.instructions, offsets) = control::assign(function.arch, code.instructions, mode);
+    code.routines = code.routines.into_iter().map(|routine| control::assign(function.arch, routine, mode).0).collect();
     code.locs.iter_mut().for_each(|(index, _)| *index = offsets[*index as usize]);
     code
 }
@@ -133,7 +141,10 @@ impl Emitter<'_> {
         self.labels.len() - 1
     }
 
-    fn push(&mut self, instruction: Instruction) {
+    fn push(&mut self, mut instruction: Instruction) {
+        if self.function.arch < Arch::Sm90 {
+            older::substitute(self.function.arch, &mut instruction);
+        }
         // Other lanes may run here, and use the same uniform registers.
         if instruction.op.unit() == Unit::Branch {
             self.constants.forget();
@@ -165,6 +176,7 @@ impl Emitter<'_> {
                 Value::Constant { bank: SHARED_ADDRESS_BANK, offset: index as u16 }
             }
             (Kind::Constant { bank, offset }, None) => Value::Constant { bank, offset },
+            (Kind::Constant { bank, offset }, _) if self.function.arch < Arch::Sm90 => Value::Constant { bank, offset },
             (kind, words) => self.constants.reach(kind, words.unwrap_or(2), &mut self.code.instructions),
         };
         isa::Operand { value, negate: operand.negate, absolute: operand.absolute, part: operand.part }
@@ -247,6 +259,9 @@ impl Emitter<'_> {
         let (before, after) = block.insts.split_at(block.insts.len() - early);
         before.iter().for_each(|inst| self.inst(inst));
         for &(index, join) in &block.forks {
+            if self.function.arch == Arch::Sm75 {
+                self.clear_barrier(index);
+            }
             self.control(Opcode::Bssy, Operand::TRUE, &[barrier(index), target(2 * join.index() + 1)]);
         }
         after.iter().for_each(|inst| self.inst(inst));
@@ -282,6 +297,7 @@ impl Emitter<'_> {
             Action::Return => self.epilogue(),
             Action::Call(callee) => self.call(callee),
             Action::Machine(op) => self.operation(op, inst, &inst.sources),
+            Action::Collective(op) if self.function.arch < Arch::Sm90 => self.call_collective(op, inst),
             Action::Collective(op) => {
                 let (end, (sources, mask)) = (self.new_label(), inst.sources.split_at(inst.sources.len() - 1));
                 let mask = self.operand(mask[0], None);
@@ -324,7 +340,7 @@ impl Emitter<'_> {
         let follows_alu = self.code.instructions.last().is_some_and(|last| last.op.unit() == Unit::Alu);
         match pipes::on_multiplier(inst) {
             _ if inst.results[0] == inst.sources[0] => {}
-            _ if self.constants.needs_load(inst.sources[0].kind) => {
+            _ if self.function.arch == Arch::Sm90 && self.constants.needs_load(inst.sources[0].kind) => {
                 self.machine(Opcode::Ldc.into(), inst.guard, &inst.results, &inst.sources)
             }
             Some(moved) if follows_alu => self.machine(Opcode::Imad.into(), inst.guard, &moved.results, &moved.sources),
@@ -356,7 +372,10 @@ impl Emitter<'_> {
         let link = isa::Operand::register(Register::new(File::General, target::RETURN_ADDRESS));
         if let Callee::System(offset) = callee {
             self.plain(Opcode::Ldc.with("64"), &[address], &[Operand::constant(ADDRESS_BANK, offset)]);
-            self.push(Instruction::new(Opcode::Lepc, &[link], &[target(after)]));
+            match self.function.arch {
+                Arch::Sm90 => self.push(Instruction::new(Opcode::Lepc, &[link], &[target(after)])),
+                _ => self.link_absolutely(after),
+            }
         } else {
             self.push(Instruction::new(Opcode::Mov, &[link], &[target(after)]));
             self.plain(Opcode::Imad, &[general(target::RETURN_ADDRESS + 1)], &[]);

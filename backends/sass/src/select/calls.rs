@@ -102,7 +102,7 @@ impl Selector<'_> {
             return Err(format!("the parameters of `{}` take {size} bytes, more than {MAX_PARAMETER_BYTES}", ir.name));
         }
         for ((&value, param), offset) in values.iter().zip(&ir.params).zip(offsets) {
-            let offset = u32::from(self.arch.launch().parameters) + offset;
+            let offset = self.arch.launch().first_parameter(size) + offset;
             if let ParamKind::Bytes { .. } = param.kind {
                 self.define(value, one(Operand::number(offset)));
                 continue;

@@ -174,6 +174,7 @@ impl Selector<'_> {
         {
             return self.arithmetic(FloatMode { saturate: true, ..own }, inner);
         }
+        let can_pack = Opcode::F2fp.exists_on(self.arch);
         let converted = match (from, to) {
             _ if from == to => self.words(value),
             (F16, F32) => {
@@ -186,7 +187,9 @@ impl Selector<'_> {
                 (word, 0) => self.shift_left(word, Operand::number(16)),
                 (word, _) => self.and(word, Operand::number(0xffff_0000)),
             }),
-            (F32, F16 | BF16) if !flushes && matches!(mode.rounding, Rounding::Nearest | Rounding::Zero) => {
+            (F32, F16 | BF16)
+                if can_pack && !flushes && matches!(mode.rounding, Rounding::Nearest | Rounding::Zero) =>
+            {
                 one(self.pack_floats(to, mode.rounding, Operand::ZERO, self.word(value)))
             }
             _ => {
@@ -220,7 +223,7 @@ impl Selector<'_> {
         };
         let &[low, high] = values else { return None };
         let ((ty, low), (other, high)) = (single(low)?, single(high)?);
-        (ty == other).then(|| self.pack_floats(ty, Rounding::Nearest, high, low))
+        (ty == other && Opcode::F2fp.exists_on(self.arch)).then(|| self.pack_floats(ty, Rounding::Nearest, high, low))
     }
 
     /// Rounds two singles to a pair of halves.
@@ -233,7 +236,8 @@ impl Selector<'_> {
         let (value, to) = (inst.args[0], self.result_type(inst));
         let is_wide = self.ir.ty(value) == Type::I64;
         let source = if is_wide { self.registers_of(value) } else { self.extended(sign, value) };
-        let op = if !is_wide && to == F32 && matches!(rounding, Rounding::Nearest | Rounding::Zero) {
+        let is_simple = !is_wide && to == F32 && matches!(rounding, Rounding::Nearest | Rounding::Zero);
+        let op = if is_simple && Opcode::I2fp.exists_on(self.arch) {
             Opcode::I2fp.with(signedness(sign))
         } else {
             let opcode = if is_wide || to == F64 { Opcode::I2f64 } else { Opcode::I2f };

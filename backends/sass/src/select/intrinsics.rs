@@ -36,6 +36,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, inst: &InstData) -> Result<(), String> {
+        let info = intrinsic.info();
+        if u32::from(info.target) > self.arch.number() {
+            return Err(format!("`{}` needs sm_{}, but the target is {}", info.ptx, info.target, self.arch));
+        }
         if let Some(words) = self.simple_intrinsic(intrinsic, &inst.args) {
             self.define(inst.results[0], words);
             return Ok(());
@@ -237,14 +241,14 @@ impl Selector<'_> {
         self.emit_effect(op.with_if(!is_all_or_nothing, "ZFILL"), &[], &sources, Effect::Fence);
     }
 
-    /// Emission moves the handle to uniform registers, for which it needs a predicate as a third result.
+    /// On Hopper, emission moves the handle to uniform registers, for which it needs a predicate as a third result.
     fn texture(&mut self, intrinsic: Intrinsic, inst: &InstData) {
         let mut coordinates: SmallVec<[Operand; 4]> = inst.args[1..].iter().map(|&arg| self.word(arg)).collect();
         if matches!(intrinsic, TexLayered1d | TexLayered2d) {
             let sources = [coordinates[0], Operand::number(u16::MAX.into()), Operand::TRUE];
             coordinates[0] = self.compute(Opcode::Vimnmx.with("U32"), &sources);
         }
-        // Hopper has no filtered one-dimensional fetch.
+        // There is no filtered one-dimensional fetch.
         coordinates.extend((intrinsic == Tex1d).then_some(Operand::ZERO));
         let dimensions = Operand::immediate(match intrinsic {
             TexFetch1d => 0,
@@ -253,11 +257,22 @@ impl Selector<'_> {
             TexLayered2d => 5,
             _ => 1,
         });
+        // Fetches with few enough operands have a form that splits them evenly between the two tuples.
+        let is_short = coordinates.len() <= 2;
         let coordinates = match self.tuple(&coordinates) {
             Operand::ZERO => self.zeros(coordinates.len()),
             tuple => tuple,
         };
         let handle = self.word(inst.args[0]);
+        if Opcode::TexBindless.exists_on(self.arch) {
+            let (opcode, texture) = match intrinsic {
+                TexFetch1d => (Opcode::TldBindless, self.register(handle)),
+                _ => (Opcode::TexBindless, self.tuple(&[handle, Operand::number(LARGEST_LEVEL.to_bits())])),
+            };
+            let results = [self.tuple_for(&inst.results[2..]), self.tuple_for(&inst.results[..2])];
+            let op = Op::from(opcode).with_if(is_short, "SCR");
+            return self.emit_effect(op, &results, &[coordinates, texture, dimensions], Effect::Observable);
+        }
         let handle = if matches!(handle.kind, Kind::Constant { .. }) { handle } else { self.register(handle) };
         let results =
             [self.tuple_for(&inst.results[2..]), self.tuple_for(&inst.results[..2]), self.fresh(File::Predicate)];

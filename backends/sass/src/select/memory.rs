@@ -6,7 +6,7 @@ use warpc_ir::{
     Value,
 };
 use warpc_sass_isa::cubin::{ADDRESS_BANK, PARAMETER_BANK, VARIABLE_BANK};
-use warpc_sass_isa::{File, Op, Opcode, Register};
+use warpc_sass_isa::{Arch, File, Op, Opcode, Register};
 
 use super::operands::minus;
 use super::{Selector, Words, one};
@@ -80,6 +80,7 @@ impl Selector<'_> {
     pub(super) fn generic_address(&mut self, space: Space, value: Value) -> Words {
         let words = self.words(value);
         match space {
+            Space::Shared if self.arch < Arch::Sm90 => self.add_pairs(words, window(self.arch.launch().shared_window)),
             Space::Shared => [words[0], self.special("SR_SWINHI")],
             Space::Local => self.add_pairs(words, window(self.arch.launch().local_window)),
             Space::Const => self.add_pairs(words, window(self.arch.launch().constant_window)),
@@ -90,6 +91,9 @@ impl Selector<'_> {
     pub(super) fn address_in_space(&mut self, space: Space, value: Value) -> Words {
         let words = self.words(value);
         match space {
+            Space::Shared if self.arch < Arch::Sm90 => {
+                one(self.add_words(words[0], minus(window(self.arch.launch().shared_window)[0])))
+            }
             Space::Shared => one(words[0]),
             Space::Local => one(self.add_words(words[0], minus(window(self.arch.launch().local_window)[0]))),
             Space::Const => one(self.add_words(words[0], minus(window(self.arch.launch().constant_window)[0]))),
@@ -282,7 +286,8 @@ impl Selector<'_> {
             (_, true) => Opcode::AtomFloat,
         };
         let mut sources = self.access_operands(access.space, inst.args[0]);
-        if opcode == Opcode::Atoms && is_unused && op == AtomicOp::Add && self.ir.as_const(inst.args[1]) == Some(1) {
+        let counts = is_unused && op == AtomicOp::Add && self.ir.as_const(inst.args[1]) == Some(1);
+        if opcode == Opcode::Atoms && counts && Opcode::AtomsCount.exists_on(self.arch) {
             // The lanes that name one address are counted, and then added at once.
             sources.insert(1, Operand::physical(Register::zero(File::Uniform)));
             return self.emit_effect(Opcode::AtomsCount, &[], &sources, Effect::Fence);
@@ -306,7 +311,9 @@ impl Selector<'_> {
         let base = ir::analysis::split_offset(self.ir, inst.args[0]).0;
         let (amount, is_used) = (self.word(inst.args[1]), self.use_counts[inst.results[0]] > 0);
         let is_fixed = |word: Operand| matches!(word.kind, Kind::Constant { .. } | Kind::Immediate(_));
-        if !self.words(base).into_iter().all(is_fixed) || (is_used && !is_fixed(amount)) {
+        if !self.words(base).into_iter().all(is_fixed)
+            || (!is_fixed(amount) && (is_used || !Opcode::Redux.exists_on(self.arch)))
+        {
             return false;
         }
         let (guard, lanes) = (std::mem::replace(&mut self.guard, Operand::TRUE), self.fresh(File::General));
@@ -354,7 +361,8 @@ impl Selector<'_> {
             Scope::System => "SYS",
         };
         let wider: &[Op] = if scope == Scope::Block { &[] } else { &[Opcode::Errbar.into(), Opcode::Cgaerrbar.into()] };
-        for &op in [Opcode::Membar.with(strength).with(reach)].iter().chain(wider) {
+        let arch = self.arch;
+        for &op in [Opcode::Membar.with(strength).with(reach)].iter().chain(wider).filter(|op| op.exists_on(arch)) {
             self.emit_effect(op, &[], &[], Effect::Wall);
         }
     }

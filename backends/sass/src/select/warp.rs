@@ -2,7 +2,7 @@
 
 use warpc_ir::Intrinsic::{self, *};
 use warpc_ir::{InstData, IntCond};
-use warpc_sass_isa::{File, Op, Opcode};
+use warpc_sass_isa::{Arch, File, Op, Opcode};
 
 use super::logic::INPUTS;
 use super::{Selector, one};
@@ -40,6 +40,10 @@ impl Selector<'_> {
         if is_collective {
             let mut inst = Inst { effect: Effect::Wall, ..Inst::new(Action::Collective(op), results, sources) };
             inst.sources.push(mask);
+            if self.arch < Arch::Sm90 {
+                // The operation is a call there, and needs room for its return address.
+                inst.results.push(self.fresh_tuple(2));
+            }
             self.synchronized = None;
             self.push(inst);
         } else {

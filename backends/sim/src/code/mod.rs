@@ -120,6 +120,8 @@ pub enum Action {
     Break,
     /// Waits at a convergence barrier.
     Converge,
+    /// Tells the referee that the machine instruction of this index issues.
+    Issue(u32),
     Refuse(Kind, String),
 }
 
@@ -197,6 +199,9 @@ pub struct Code {
     /// The machine code that this came from, if any, and where each of its instructions starts here.
     pub listing: Vec<warpc_sass_isa::Instruction>,
     pub starts: Vec<u32>,
+    pub arch: warpc_sass_isa::Arch,
+    /// Unless no run of the machine code can have a hazard.
+    pub referee: Option<crate::sass::Referee>,
 }
 
 impl Code {

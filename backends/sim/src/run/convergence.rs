@@ -65,6 +65,15 @@ impl Executor<'_> {
                 self.path.wait = Wait::Convergence(args[0].index);
                 return Ok(Next::Reschedule);
             }
+            Action::Issue(index) => {
+                let code = self.launch.code;
+                if let Some(referee) = &code.referee
+                    && let Err(hazard) = referee.issue(&code.listing, &mut self.warp.in_flight, *index, self.path.lanes)
+                {
+                    let message = hazard.describe(code.arch, &code.listing);
+                    return self.finding(Kind::Hazard, self.first_lane(), message).stop(Failure::IllegalInstruction);
+                }
+            }
             Action::Refuse(kind, message) => {
                 return self.finding(*kind, self.first_lane(), message.clone()).stop(Failure::IllegalInstruction);
             }

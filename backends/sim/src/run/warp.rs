@@ -128,6 +128,7 @@ pub struct Warp {
     /// All but the one that is running.
     pub paths: Vec<Path>,
     pub registers: Bank,
+    pub in_flight: crate::sass::InFlight,
     pub thread_index: Vec<Row<u32>>,
     /// One chunk for each lane in turn, so that it can grow.
     pub local: Vec<Chunk>,
@@ -157,6 +158,7 @@ impl Warp {
     }
 
     pub fn start(&mut self, launch: &Launch) {
+        self.in_flight.clear();
         self.live = u32::MAX >> (LANES as u32).saturating_sub(launch.shape.threads() - self.first_thread);
         self.paths.push(Path { lanes: self.live, ..Path::default() });
         self.pending_copies.clear();

@@ -3,7 +3,7 @@
 use warpc_ir::Intrinsic::*;
 use warpc_ir::Type::{I1, I32, I64};
 use warpc_ir::{IntCond, Op, Sign};
-use warpc_sass_isa::{self as isa, File, INSTRUCTION_BYTES, Register};
+use warpc_sass_isa::{self as isa, Arch, File, INSTRUCTION_BYTES, Register};
 
 use super::{BARRIER_RESULT, COLLECTIVE_MASK, Translated, Translator, Unknown};
 use crate::code::{Action, Edge, Operand};
@@ -23,7 +23,10 @@ impl Translator<'_> {
                 self.skip_unless(condition);
                 if self.has("DIV") || self.has("CONV") {
                     let has_mask = self.source(1).as_register().is_some_and(|register| !register.is_zero());
-                    let mask = if has_mask { self.word(1) } else { self.number(I32, u64::MAX) };
+                    let mut mask = if has_mask { self.word(1) } else { self.number(I32, u64::MAX) };
+                    if has_mask && self.source(1).negate {
+                        mask = self.apply_number(Op::Xor, mask, u64::MAX);
+                    }
                     let here = self.compute(ActiveMask, I32, &[]);
                     let test = Op::ICmp(if self.has("DIV") { IntCond::Ne } else { IntCond::Eq });
                     let holds = self.compute(test, I1, &[here, mask]);
@@ -39,7 +42,8 @@ impl Translator<'_> {
                 self.control(Action::JumpTo, &[offset]);
             }
             "LEPC" => {
-                let address = self.number(I64, target.into());
+                let here = (self.code.starts.len() as u32 - 1) * INSTRUCTION_BYTES;
+                let address = self.number(I64, self.instruction.target().unwrap_or(here).into());
                 self.set(address);
             }
             "EXIT" => {
@@ -68,7 +72,7 @@ impl Translator<'_> {
                 let (condition, barrier) = (self.condition(0), self.word(1));
                 self.control(Action::Break, &[barrier, condition]);
             }
-            "WARPSYNC" if self.has("COLLECTIVE") => {
+            "WARPSYNC" if self.has("COLLECTIVE") || (self.has("EXCLUSIVE") && self.code.arch < Arch::Sm90) => {
                 let mask = self.word(0);
                 self.emit(Action::Scalar, Op::Bitcast, &[mask], &[COLLECTIVE_MASK]);
                 self.is_in_collective = true;
@@ -95,7 +99,7 @@ impl Translator<'_> {
         }
     }
 
-    /// The device's functions take their arguments from R4 on, and return there.
+    /// The device's functions take their arguments from R4 on, and return there. R20 says where to go on.
     fn system_call(&mut self) {
         let arguments = isa::Operand::register(Register::new(File::General, 4));
         let args = [self.pair(0), self.pair_of(arguments, 0), self.pair_of(arguments, 2)];
@@ -103,6 +107,9 @@ impl Translator<'_> {
         self.emit(Action::CallIndirect, Op::CallIndirect, &args, &[result]);
         let words = self.halves_of(result);
         self.writes.extend([4, 5].map(|index| Register::new(File::General, index)).into_iter().zip(words));
+        self.finish_writes();
+        let link = self.word_of(isa::Operand::register(Register::new(File::General, 20)), 0);
+        self.control(Action::JumpTo, &[link]);
     }
 
     fn barrier(&mut self) {

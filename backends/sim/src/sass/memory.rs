@@ -4,7 +4,7 @@ use warpc_ir::Sign::{Signed, Unsigned};
 use warpc_ir::Type::{BF16x2, F16x2, F32, F64, I1, I8, I16, I32, I64};
 use warpc_ir::{Access, AtomicOp, IntCond, Intrinsic, Op, Ordering, Scope, Space, Type};
 use warpc_sass_isa::Value;
-use warpc_sass_isa::table::Style;
+use warpc_sass_isa::table::{Adjust, Style};
 
 use super::{Translated, Translator, Unknown};
 use crate::code::{Action, Operand};
@@ -12,7 +12,7 @@ use crate::code::{Action, Operand};
 impl Translator<'_> {
     pub(super) fn memory(&mut self) -> Translated {
         let space = match self.name() {
-            "LDG" | "STG" | "ATOMG" | "REDG" => Space::Global,
+            "LDG" | "STG" | "ATOMG" | "RED" | "REDG" => Space::Global,
             "LDS" | "STS" | "ATOMS" => Space::Shared,
             "LDL" | "STL" => Space::Local,
             _ => Space::Generic,
@@ -82,13 +82,17 @@ impl Translator<'_> {
 
     /// The sum of the address whose base is the source at `first`, and the index of the source after it.
     pub(super) fn address(&mut self, first: usize, ty: Type) -> (Operand, usize) {
-        let fields = self.instruction.op.row().sources;
+        let fields = self.instruction.op.opcode.row_on(self.code.arch).sources;
         let belongs = |index: &usize| matches!(fields[*index].style, Style::InAddress | Style::Descriptor);
         let end = (first + 1..fields.len()).find(|index| !belongs(index)).unwrap_or(fields.len());
         let mut sum = self.number(ty, 0);
         for index in (first..end).filter(|&index| fields[index].style != Style::Descriptor) {
             let term = match self.source(index).value {
                 Value::Immediate(offset) => self.number(ty, i64::from(offset as i32) as u64),
+                _ if fields[index].adjust == Adjust::Scale && self.source(index).part > 0 => {
+                    let word = self.word(index);
+                    self.apply_number(Op::Shl, word, u64::from(self.source(index).part) + 1)
+                }
                 _ if ty == I32 => self.word(index),
                 _ if fields[index].words(self.instruction) == 2 => self.pair(index),
                 _ => {
@@ -169,7 +173,7 @@ impl Translator<'_> {
             ("TEX", 2) => Intrinsic::Tex3d,
             _ => return Err(Unknown),
         };
-        let handle = self.word(last - 2);
+        let handle = self.word(if self.has("B") { 1 } else { last - 2 });
         let args = [vec![self.compute(Op::Extend(Unsigned), I64, &[handle])], self.words(0)].concat();
         let channels = self.compute_all(fetch, &[F32; 4], &args);
         self.set_nth(1, &channels[..2]);

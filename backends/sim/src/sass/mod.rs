@@ -1,24 +1,27 @@
 //! Decodes machine code for the same interpreter that runs IR. Each instruction becomes a few steps over registers
 //! that stand for the hardware's, with the IR's operations as their meaning.
 //!
-//! Nothing here reconverges by itself: lanes that have parted meet again only where the code says so. An instruction
-//! that the hazard rules find too early for a register stops the launch when it is reached.
+//! Nothing here reconverges by itself: lanes that have parted meet again only where the code says so. The
+//! [`Referee`] stops the launch at an instruction that uses a register too early.
 
 mod control;
 mod float;
 mod integer;
 mod memory;
 mod operands;
+mod referee;
 mod warp;
 
 use rustc_hash::FxHashMap;
 use warpc_ir::{Loc, Meaning, Op, Type};
 use warpc_sass_isa::cubin::{Cubin, Kernel};
-use warpc_sass_isa::{File, Instruction, Register, hazards};
+use warpc_sass_isa::{File, Instruction, Register};
 
 use crate::code::{
     Action, Callee, Code, Edge, Fast, FunctionCode, LOCAL_WINDOW, Layout, Operand, Parameter, SystemCall,
 };
+pub use referee::{InFlight, Referee};
+
 use crate::run::MULTIPROCESSORS;
 use crate::{Kind, SYSTEM_CALLS, Shape, code};
 
@@ -49,32 +52,34 @@ pub fn system_address(name: &str) -> Option<u64> {
 
 /// Fills in the start of bank 0, as the driver does for each launch.
 pub fn describe_launch(code: &Code, shape: Shape, bank: &mut [u8]) {
-    let mut put = |offset: usize, bytes: &[u8]| bank[offset..offset + bytes.len()].copy_from_slice(bytes);
-    for (index, length) in shape.block.into_iter().chain(shape.grid).enumerate() {
-        put(4 * index, &length.to_le_bytes());
-    }
-    put(0x18, &code::SHARED_WINDOW.to_le_bytes());
-    put(0x20, &LOCAL_WINDOW.to_le_bytes());
-    put(0x28, &code.functions[0].slots.offset_end.to_le_bytes());
-    put(0x2c, &shape.dynamic_shared_bytes.to_le_bytes());
-    put(0xd0, &code.constant_base.to_le_bytes());
-    put(0x10c, &(MULTIPROCESSORS as u32).to_le_bytes());
+    let layout = code.arch.launch();
+    let mut put = |offset: u16, bytes: &[u8]| bank[offset.into()..][..bytes.len()].copy_from_slice(bytes);
+    put(layout.block_size, shape.block.map(u32::to_le_bytes).as_flattened());
+    put(layout.grid_size, shape.grid.map(u32::to_le_bytes).as_flattened());
+    put(layout.shared_window, &code::SHARED_WINDOW.to_le_bytes());
+    put(layout.local_window, &LOCAL_WINDOW.to_le_bytes());
+    put(layout.stack_top, &code.functions[0].slots.offset_end.to_le_bytes());
+    put(layout.dynamic_shared_size, &shape.dynamic_shared_bytes.to_le_bytes());
+    put(layout.constant_window, &code.constant_base.to_le_bytes());
+    put(layout.multiprocessors, &(MULTIPROCESSORS as u32).to_le_bytes());
 }
 
 pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Result<Code, String> {
     let listing =
         kernel.decode(cubin.arch).map_err(|offset| format!("the instruction at {offset:#x} of `{name}` is unknown"))?;
-    let first_parameter = u32::from(cubin.arch.launch().parameters);
+    let first_parameter = cubin.arch.launch().first_parameter(kernel.parameter_bytes());
     let parameter =
         |it: &warpc_sass_isa::cubin::Parameter| Parameter { offset: first_parameter + it.offset, size: it.size };
     if kernel.parameter_bytes() > 32 << 10 || kernel.shared_bytes > 228 << 10 || kernel.stack_bytes > 512 << 10 {
         return Err(format!("`{name}` asks for more parameters, shared memory or stack than there can be"));
     }
-    let mut shared = Layout::new(kernel.shared_bytes.max(1024), false);
+    let mut shared = Layout::new(kernel.shared_bytes.max(cubin.arch.first_shared_address()), false);
     shared.place(0, 16, String::new());
     let calls = [SystemCall::Printf, SystemCall::AssertFail, SystemCall::Malloc, SystemCall::Free];
     let code = Code {
         name,
+        arch: cubin.arch,
+        referee: Referee::new(cubin.arch, &listing),
         parameters: kernel.parameters.iter().map(parameter).collect(),
         parameter_bytes: first_parameter + kernel.parameter_bytes(),
         shared,
@@ -84,10 +89,6 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
         ..Code::default()
     };
 
-    let mut refusals: FxHashMap<usize, (Kind, String)> = FxHashMap::default();
-    for hazard in hazards::check(cubin.arch, &listing) {
-        refusals.insert(hazard.later, (Kind::Hazard, hazard.describe(cubin.arch, &listing)));
-    }
     let mut translator = Translator {
         code,
         banks,
@@ -98,9 +99,7 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
         writes: Vec::new(),
         is_in_collective: false,
     };
-    for (index, instruction) in listing.iter().enumerate() {
-        translator.translate(instruction, refusals.remove(&index));
-    }
+    listing.iter().for_each(|instruction| translator.translate(instruction));
 
     let Translator { mut code, most_temporaries: [narrow, wide], .. } = translator;
     code.starts.push(code.instructions.len() as u32);
@@ -139,11 +138,11 @@ struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    fn translate(&mut self, instruction: &'a Instruction, refusal: Option<(Kind, String)>) {
+    fn translate(&mut self, instruction: &'a Instruction) {
         self.code.starts.push(self.code.instructions.len() as u32);
         (self.instruction, self.temporaries) = (instruction, [0; 2]);
-        if let Some((kind, message)) = refusal {
-            return self.control(Action::Refuse(kind, message), &[]);
+        if self.code.referee.is_some() {
+            self.control(Action::Issue(self.code.starts.len() as u32 - 1), &[]);
         }
 
         // A guard parts the lanes only if the instruction sends them somewhere or makes them wait.

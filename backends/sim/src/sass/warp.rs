@@ -3,6 +3,7 @@
 use warpc_ir::Intrinsic::{self, *};
 use warpc_ir::Type::{F64, I1, I32};
 use warpc_ir::{Meaning, MmaElement, Op};
+use warpc_sass_isa::Arch;
 use warpc_sass_isa::table::special_register_name;
 
 use super::{COLLECTIVE_MASK, Translated, Translator, Unknown};
@@ -38,6 +39,8 @@ impl Translator<'_> {
                 let kinds = [("OR", ReduxOr), ("XOR", ReduxXor), ("SUM", ReduxAdd), ("MIN", least), ("MAX", greatest)];
                 let value = self.word(0);
                 self.exchange(self.choose(&kinds).unwrap_or(ReduxAnd), &[value]);
+                // An exclusive `WARPSYNC` has no closing instruction.
+                self.is_in_collective &= self.code.arch == Arch::Sm90;
             }
             "NOP" if self.is_in_collective => self.exchange(SyncWarp, &[]),
             "HMMA" | "IMMA" | "DMMA" => self.multiply_matrices()?,
