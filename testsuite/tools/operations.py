@@ -1,19 +1,24 @@
 #!/usr/bin/env python3
-"""Run single PTX operations on the GPU over edge values, compiled by warpc and by ptxas, and compare the bits.
+"""Run single PTX operations over edge values by every route, and compare the bits.
 
-Each operation is tried with its operands in registers, in kernel parameters and as literals. Needs a GPU, ptxas, NumPy
-and cuda-bindings; with --compile-only, none of them.
+The routes are ptxas's code and ours on the GPU, the simulator, and our machine code for each architecture on the
+simulator. Each operation is tried with its operands in registers, in kernel parameters and as literals. Needs NumPy, and
+unless --no-gpu is given, a Hopper GPU and ptxas.
 """
 
 import argparse
 import itertools
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 THREADS = 4096
 SLOT = 8  # bytes for each operand; a thread has four slots, the first for its result
@@ -148,74 +153,93 @@ def agree(kind: str, ours: int, theirs: int) -> bool:
     return ours == theirs or (is_nan(kind, ours) and is_nan(kind, theirs))
 
 
-def compare(operation: Operation, cubins: list[Path], buffer: Any) -> str:
-    """Says how the two cubins differ; empty if they do not."""
-    import numpy as np
-    from cuda.bindings import driver as cu
-    from race import call
+def as_singles(bits: Any) -> Any:
+    return bits.astype(np.uint32).view(np.float32)
 
-    kinds = operation[1]
+
+def differences(operation: Operation, data: Any, ours: Any, theirs: Any, is_exact: bool) -> list[int]:
+    """The threads whose results differ. Only the hardware gives its own approximations exactly."""
+    mnemonic, kinds = operation
+    differ = ours != theirs
+    if not is_exact and ("approx" in mnemonic or "full" in mnemonic):
+        floor = 1e-4 if mnemonic.startswith(("sin", "cos", "lg2")) else 2e-38
+        with np.errstate(all="ignore"):
+            differ &= ~np.isclose(as_singles(ours), as_singles(theirs), rtol=2e-5, atol=floor)
+            if mnemonic.startswith(("sin", "cos")):
+                differ &= np.abs(as_singles(data[:, 1])) < 100
+    return [row for row in np.flatnonzero(differ) if not agree(kinds[0], int(ours[row]), int(theirs[row]))]
+
+
+def inputs(kinds: tuple[str, ...]) -> Any:
     rng = np.random.default_rng(1)
     data = rng.integers(0, 2**64, (THREADS, 4), np.uint64)
     for index, kind in enumerate(kinds[1:], 1):
         data[: THREADS * 3 // 4, index] = rng.choice(np.array(edge_values(kind), np.uint64), THREADS * 3 // 4)
     data[:, 0] = 0
-    arguments = [np.array([int(buffer)], np.uint64), np.array([fixed_bits(kinds[-1])], np.uint64)]
-    pointers = np.array([argument.ctypes.data for argument in arguments], np.uint64)
-    modules = [call(cu.cuModuleLoadData, cubin.read_bytes()) for cubin in cubins]
-    for way in ways(operation):
-        results = []
-        for module in modules:
-            call(cu.cuMemcpyHtoD, buffer, data, data.nbytes)
-            kernel = call(cu.cuModuleGetFunction, module, way.encode())
-            call(cu.cuLaunchKernel, kernel, THREADS // 256, 1, 1, 256, 1, 1, 0, 0, pointers.ctypes.data, 0)
-            result = np.empty_like(data)
-            call(cu.cuMemcpyDtoH, result, buffer, data.nbytes)
-            results.append(result[:, 0])
-        ours, theirs = results
-        wrong = [row for row in np.flatnonzero(ours != theirs) if not agree(kinds[0], int(ours[row]), int(theirs[row]))]
-        if wrong:
-            operands = " ".join(f"{int(bits):x}" for bits in data[wrong[0], 1 : len(kinds)])
-            return f"{len(wrong)} differ ({way}); {operands} gives {ours[wrong[0]]:x}, not {theirs[wrong[0]]:x}"
-    return ""
+    return data
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    device: str
+    compiler: tuple[str, ...] = ()  # without one, the device gets the PTX
+
+
+def check(operations: list[Operation], routes: list[Route], runner: Path) -> list[str]:
+    """Says, for each operation that fails, how a route differs from the first."""
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs = {route: "" for route in routes}
+        for number, operation in enumerate(operations):
+            ptx, data = Path(scratch, f"{number}.ptx"), Path(scratch, f"{number}.in")
+            ptx.write_text(source(operation))
+            inputs(operation[1]).tofile(data)
+            for route in routes:
+                module = ptx.with_suffix(f".{route.name}.cubin") if route.compiler else ptx
+                if route.compiler:
+                    subprocess.run([*route.compiler, ptx, "-o", module], check=True)
+                for way in ways(operation):
+                    output = ptx.with_suffix(f".{route.name}.{way}")
+                    jobs[route] += f"{module} {way} {fixed_bits(operation[1][-1]):x} {data} {output}\n"
+        for route, lines in jobs.items():
+            subprocess.run(runner, input=lines, text=True, check=True, env=os.environ | {"WARPC_DEVICE": route.device})
+
+        def problems(number: int, operation: Operation) -> Iterator[str]:
+            data = inputs(operation[1])
+            for route, way in itertools.product(routes[1:], ways(operation)):
+                files = (Path(scratch, f"{number}.{it.name}.{way}") for it in (route, routes[0]))
+                ours, theirs = (np.fromfile(file, np.uint64)[::4] for file in files)
+                wrong = differences(operation, data, ours, theirs, route.device == "gpu")
+                if wrong:
+                    operands = " ".join(f"{int(bits):x}" for bits in data[wrong[0], 1 : len(operation[1])])
+                    example = f"{operands} gives {ours[wrong[0]]:x}, not {theirs[wrong[0]]:x}"
+                    yield f"{operation[0]}: {len(wrong)} differ ({route.name}, {way}); {example}"
+
+        return [problem for job in enumerate(operations) for problem in itertools.islice(problems(*job), 1)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--warpc", default="warpc", metavar="PATH")
-    parser.add_argument("--compile-only", action="store_true", help="only see that warpc compiles every operation")
+    parser.add_argument("--no-gpu", action="store_true", help="compare the simulated routes with each other")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the operations whose names have this text")
     options = parser.parse_args()
-    operations = [*integer_operations(), *float_operations(), *conversions()]
-    compilers = [[options.warpc, "-cubin", "--verify-each"]] + ([] if options.compile_only else [["ptxas"]])
+    operations = [it for it in (*integer_operations(), *float_operations(), *conversions()) if options.only in it[0]]
 
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+    def ours(arch: int) -> tuple[str, ...]:
+        return (options.warpc, "-cubin", "--verify-each", f"-arch=sm_{arch}")
 
-        def build(number: int) -> tuple[list[Path], str]:
-            ptx = Path(scratch, f"{number}.ptx")
-            ptx.write_text(source(operations[number]))
-            cubins = [ptx.with_suffix(f".{index}.cubin") for index in range(len(compilers))]
-            for compiler, cubin in zip(compilers, cubins, strict=True):
-                run = subprocess.run([*compiler, ptx, "-arch=sm_90", "-o", cubin], check=False, capture_output=True, text=True)
-                if run.returncode != 0:
-                    return [], run.stderr.partition("\n")[0]
-            return cubins, ""
-
-        buffer = None
-        if not options.compile_only:
-            from cuda.bindings import driver as cu
-            from race import call
-
-            call(cu.cuInit, 0)
-            call(cu.cuCtxSetCurrent, call(cu.cuDevicePrimaryCtxRetain, call(cu.cuDeviceGet, 0)))
-            buffer = call(cu.cuMemAlloc, THREADS * 4 * SLOT)
-        failures = 0
-        for operation, (cubins, problem) in zip(operations, pool.map(build, range(len(operations))), strict=True):
-            if not problem and not options.compile_only:
-                problem = compare(operation, cubins, buffer)
-            if problem:
-                failures += 1
-                print(f"{operation[0]}: {problem}", flush=True)
-    print(f"{len(operations) - failures} of {len(operations)} operations pass")
+    routes = [] if options.no_gpu else [Route("ptxas", "gpu", ("ptxas", "-arch=sm_90")), Route("gpu", "gpu", ours(90))]
+    routes += [Route("sim", "sim"), *(Route(f"sm_{arch}", "sim", ours(arch)) for arch in (90, 89, 86, 80, 75))]
+    workers = min(os.cpu_count() or 1, 8)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(workers) as pool:
+        runner = Path(scratch, "runner")
+        subprocess.run([options.warpc, Path(__file__).with_suffix(".cu"), "-o", runner], check=True)
+        shares = pool.map(lambda first: check(operations[first::workers], routes, runner), range(workers))
+        failures = sorted(itertools.chain(*shares))
+    for failure in failures:
+        print(failure)
+    print(f"{len(operations) - len(failures)} of {len(operations)} operations agree on", *(it.name for it in routes))
     return 1 if failures else 0
 
 

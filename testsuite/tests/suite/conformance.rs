@@ -3,10 +3,8 @@
 use std::path::Path;
 
 use libtest_mimic::Trial;
-use warpc_sass_isa::Arch;
-use warpc_sass_isa::cubin::Cubin;
 
-use crate::machine::compile_if_able;
+use crate::machine::older_architectures;
 use crate::support::{Outcome, files, for_each_file, in_suite, stdout_of, warpc};
 
 const VALID: [&str; 6] = ["c", "cxx", "simt", "math", "tensor", "runtime"];
@@ -54,22 +52,11 @@ fn prints_what_is_expected(source: &Path) -> Outcome {
     Ok(())
 }
 
-/// Building the host code is what takes time, so an architecture is skipped if its kernels are those of the one before.
 fn runs_on_older_architectures(source: &Path) -> Outcome {
-    let folder = tempfile::tempdir()?;
-    let (path, expected) =
-        (folder.path().join("out.cubin"), std::fs::read_to_string(source.with_extension("expected"))?);
-    let mut before = None;
-    for arch in [Arch::Sm75, Arch::Sm80, Arch::Sm86, Arch::Sm89] {
-        if !compile_if_able(source, &path, arch, &["-cubin"])? {
-            continue;
-        }
-        let kernels = Some(Cubin::read(&std::fs::read(&path)?)?.kernels);
-        if arch == Arch::Sm80 || kernels != before {
-            let options = [&format!("-arch={arch}"), "--device", "sim-sass", "-Xcompiler", "-O0"];
-            assert_eq!(stdout_of(warpc().arg("run").arg(source).args(options))?, expected, "for {arch}");
-        }
-        before = kernels;
+    let expected = std::fs::read_to_string(source.with_extension("expected"))?;
+    for arch in older_architectures(source) {
+        let options = [&format!("-arch={arch}"), "--verify-each", "--device", "sim-sass", "-Xcompiler", "-O0"];
+        assert_eq!(stdout_of(warpc().arg("run").arg(source).args(options))?, expected, "for {arch}");
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use libtest_mimic::Trial;
 use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
 
-use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, warpc};
+use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, stem, warpc};
 
 fn programs(folders: &[&str]) -> Vec<PathBuf> {
     folders.iter().flat_map(|folder| files(folder, "cu")).collect()
@@ -56,15 +56,22 @@ fn has_a_line_table() -> Outcome {
 }
 
 fn compile(source: &Path, output: &Path, options: &[&str]) -> Outcome {
-    stdout_of(warpc().arg(source).arg("-arch=sm_90").args(options).arg("-o").arg(output)).map(drop)
+    compile_for(Arch::Sm90, source, output, options)
 }
 
-/// Compiles for an architecture, and says whether that has what the program needs. If not, the error must point there.
-pub fn compile_if_able(source: &Path, output: &Path, arch: Arch, options: &[&str]) -> Outcome<bool> {
-    let run = warpc().arg(source).arg(format!("-arch={arch}")).args(options).arg("-o").arg(output).output()?;
-    let report = String::from_utf8_lossy(&run.stderr);
-    let lacks_feature = arch == Arch::Sm75 && report.contains("needs sm_80") && report.contains(".cu:");
-    if run.status.success() || lacks_feature { Ok(run.status.success()) } else { Err(report.into()) }
+/// To save time, each file stands for one of the four, unless `WARPC_TEST_ALL_ARCHS` is set.
+pub fn older_architectures(source: &Path) -> Vec<Arch> {
+    let older = [Arch::Sm75, Arch::Sm80, Arch::Sm86, Arch::Sm89];
+    let turn = stem(source).bytes().map(usize::from).sum::<usize>() % older.len();
+    if std::env::var_os("WARPC_TEST_ALL_ARCHS").is_some() { older.to_vec() } else { vec![older[turn]] }
+}
+
+pub fn architectures(source: &Path) -> Vec<Arch> {
+    [vec![Arch::Sm90], older_architectures(source)].concat()
+}
+
+pub fn compile_for(arch: Arch, source: &Path, output: &Path, options: &[&str]) -> Outcome {
+    stdout_of(warpc().arg(source).arg(format!("-arch={arch}")).args(options).arg("-o").arg(output)).map(drop)
 }
 
 /// `--verify-each` runs the checkers of register allocation and of control codes.
@@ -72,9 +79,6 @@ fn passes_the_checkers(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     for option in ["-O3", "-O0", "-maxrregcount=32"] {
         compile(source, &folder.path().join("out.cubin"), &["-cubin", "--verify-each", option])?;
-    }
-    for arch in [Arch::Sm75, Arch::Sm86] {
-        compile_if_able(source, &folder.path().join("out.cubin"), arch, &["-cubin", "--verify-each"])?;
     }
     Ok(())
 }
@@ -97,10 +101,9 @@ fn round_trip(cubin: &Path) -> Outcome {
 fn survives_the_assembler(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     let cubin = folder.path().join("ours.cubin");
-    for arch in Arch::ALL {
-        if compile_if_able(source, &cubin, arch, &["-cubin"])? {
-            round_trip(&cubin)?;
-        }
+    for arch in architectures(source) {
+        compile_for(arch, source, &cubin, &["-cubin"])?;
+        round_trip(&cubin)?;
     }
     Ok(())
 }
@@ -109,11 +112,10 @@ fn survives_the_assembler(source: &Path) -> Outcome {
 fn survives_from_ptxas(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     let (ptx, cubin) = (folder.path().join("ours.ptx"), folder.path().join("theirs.cubin"));
-    for arch in Arch::ALL {
-        if compile_if_able(source, &ptx, arch, &["-ptx"])? {
-            stdout_of(Command::new("ptxas").arg(format!("-arch={arch}")).arg(&ptx).arg("-o").arg(&cubin))?;
-            round_trip(&cubin)?;
-        }
+    for arch in architectures(source) {
+        compile_for(arch, source, &ptx, &["-ptx"])?;
+        stdout_of(Command::new("ptxas").arg(format!("-arch={arch}")).arg(&ptx).arg("-o").arg(&cubin))?;
+        round_trip(&cubin)?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use warpc_sass_isa::cubin::{Cubin, Kernel};
 use warpc_sass_isa::table::{Adjust, Field, Place, Style};
 use warpc_sass_isa::{Arch, File, Instruction, Op, Opcode, Operand, Register, Value, decode, encode, flow, text};
 
-use crate::machine::{all_programs, compile_if_able};
+use crate::machine::{all_programs, architectures, compile_for};
 use crate::support::{Outcome, for_each_file, needing, stdout_of};
 
 pub fn trials() -> Vec<Trial> {
@@ -18,14 +18,12 @@ pub fn trials() -> Vec<Trial> {
     needing("nvdisasm", trials)
 }
 
-/// One run of nvdisasm for each architecture takes longer than all else, so sm_86 and sm_89 are left to the table.
 fn reads_compiled_code(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("ours.cubin");
-    for arch in [Arch::Sm75, Arch::Sm80, Arch::Sm90] {
-        if compile_if_able(source, &path, arch, &["-cubin"])? {
-            compare(Cubin::read(&std::fs::read(&path)?)?)?;
-        }
+    for arch in architectures(source) {
+        compile_for(arch, source, &path, &["-cubin"])?;
+        compare(Cubin::read(&std::fs::read(&path)?)?)?;
     }
     Ok(())
 }
@@ -34,7 +32,8 @@ fn reads_compiled_code(source: &Path) -> Outcome {
 /// kind of source and each adjustment of an operand.
 fn reads_the_table(arch: Arch) -> Outcome {
     let mut code = Vec::new();
-    for &opcode in Opcode::ALL {
+    // We only read `BRX`, whose target nvdisasm prints as a distance.
+    for &opcode in Opcode::ALL.iter().filter(|&&opcode| opcode != Opcode::Brx) {
         for instruction in forms(arch, opcode) {
             code.extend(encode(arch, &instruction, 16 * code.len() as u32));
         }

@@ -156,7 +156,8 @@ rows! {
         [always!("F32"), group!([74] "S32" 1 "U32" 0), group!([78, 79] "" 0 "RZ" 3)] [D] [B] @SINCE_SM86;
     I2i "I2I" Alu ANY_B (0x038) [group!([76, 77] "U8" 0 "S8" 1 "U16" 2 "S16" 3), always!("S32.SAT")] [D] [B];
     F2ip "F2IP" Alu ANY (0x043)
-        [group!([76] "U8.F32" 0 "S8.F32" 1), group!([78, 79] "" 0 "TRUNC" 3), flag!("NTZ" 74)] [D] [A, B, C] @SINCE_SM86;
+        [group!([76] "U8.F32" 0 "S8.F32" 1), group!([78, 79] "" 0 "TRUNC" 3), flag!("NTZ" 74)]
+        [D] [A, B.style(Style::Float), C.style(Style::Float)] @SINCE_SM86;
     F2fp "F2FP" Alu ANY_B (0x03e | NO_C)
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "F16.F32.PACK_AB" 0 "BF16.F32.PACK_AB" 1),
             group!([79, 80] "" 0 "RZ" 3)]
@@ -166,9 +167,10 @@ rows! {
         [D] [A, B.style(Style::Float), C] @SINCE_SM89;
     F2fpHalvesToBytes "F2FP" Alu ANY_B (0x03e | 255 << 24 | bit(73) | bit(87) | bit(90))
         [flag!("SATFINITE" 77), flag!("RELU" 75), group!([76] "E5M2" 0 "E4M3" 1), always!("F16.UNPACK_B_MERGE_C")]
-        [D] [B, C] @SINCE_SM89;
+        [D] [B.style(Style::Float), C] @SINCE_SM89;
     F2fpFromBytes "F2FP" Alu ANY_B (0x03e | NO_C | 255 << 24 | bit(74) | bit(89))
-        [flag!("RELU" 75), group!([73] "F16.E5M2" 0 "F16.E4M3" 1), always!("UNPACK_B")] [D] [B] @SINCE_SM89;
+        [flag!("RELU" 75), group!([73] "F16.E5M2" 0 "F16.E4M3" 1), always!("UNPACK_B")]
+        [D] [B.style(Style::Float)] @SINCE_SM89;
 
     // Tensor cores.
     Hmma "HMMA" Tensor REGISTERS (0x03c)
