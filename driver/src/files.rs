@@ -23,6 +23,10 @@ impl Files {
         self.in_memory.insert(without_dots(path), contents);
     }
 
+    pub fn is_in_memory(&self, path: &Path) -> bool {
+        self.in_memory.contains_key(&without_dots(path))
+    }
+
     pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.in_memory.get(&without_dots(path)).cloned().map_or_else(|| fs::read(path), Ok)
     }

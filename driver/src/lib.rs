@@ -13,6 +13,9 @@
 //! assert_eq!(x, [2.0, 4.0, 6.0]);
 //! # Ok::<(), warpc::Error>(())
 //! ```
+//!
+//! [`ir`] builds kernels without source text and holds what passes are written with. [`schedule`] is for scheduling
+//! heuristics. [`Extensions`] puts both into the pipeline.
 
 #![warn(missing_docs)]
 
@@ -20,19 +23,27 @@ mod cli;
 mod compile;
 mod device;
 mod diagnostics;
+mod element;
 mod explain;
+mod extensions;
 mod files;
 mod host;
+pub mod ir;
 mod options;
 mod program;
+pub mod schedule;
 mod symbols;
 mod tune;
 
+pub use cli::run_command;
 pub use device::{Argument, Device, Launch, Module, Report, SimulatorOptions};
 pub use diagnostics::{Diagnostic, Error, Label, Severity};
+pub use extensions::Extensions;
 pub use options::{Arch, Options};
 pub use program::{Program, Source, compile};
 
 /// The `warpc` command. It is no part of the library's API.
 #[doc(hidden)]
-pub use cli::main as command_main;
+pub fn command_main() -> std::process::ExitCode {
+    run_command(Extensions::default())
+}

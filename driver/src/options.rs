@@ -25,6 +25,11 @@ impl Arch {
     /// The one that `-cubin` means when no other is named.
     pub(crate) const HOPPER: Arch = Arch { number: 90, has_machine_code: true };
 
+    /// Every [`number`](Arch::number) that warpc writes PTX for, from the lowest.
+    pub fn known_numbers() -> &'static [u32] {
+        &Arch::KNOWN
+    }
+
     /// Ten times the compute capability: 90 for Hopper.
     pub fn number(self) -> u32 {
         self.number
@@ -94,12 +99,16 @@ pub struct Options {
     pub line_info: bool,
     /// `-rdc=true`: functions and variables may be defined in another file.
     pub relocatable: bool,
+    /// NVRTC's `-default-device`: functions and variables that name no execution space are `__device__`.
+    pub default_device: bool,
     /// `--Werror`
     pub warnings_are_errors: bool,
     /// `--Werror spills`
     pub spills_are_errors: bool,
-    /// Kernel templates to instantiate, each as an explicit instantiation would name it: `void scale<float>(float *)`.
+    /// Kernel templates to instantiate: `scale<float>`, or among overloads, `void scale<float>(float *)`.
     pub instantiations: Vec<String>,
+    /// Passes and a scheduling heuristic of your own.
+    pub extensions: crate::Extensions,
     /// `--tuning`
     pub(crate) tuning: Option<crate::tune::Settings>,
     /// Switches for those who work on the compiler, which only the command offers.
@@ -139,9 +148,11 @@ impl Default for Options {
             max_registers: None,
             line_info: false,
             relocatable: false,
+            default_device: false,
             warnings_are_errors: false,
             spills_are_errors: false,
             instantiations: Vec::new(),
+            extensions: crate::Extensions::default(),
             tuning: None,
             debug: DebugOptions::default(),
         }

@@ -100,6 +100,12 @@ impl Program {
         &self.lowered.instantiated
     }
 
+    /// The files on disk that were read, which a build script should watch.
+    pub fn files_read(&self) -> Vec<&Path> {
+        let paths = self.lowered.dependencies.iter().map(PathBuf::as_path);
+        paths.filter(|path| !self.session.files.is_in_memory(path)).collect()
+    }
+
     /// The optimised IR, as text.
     pub fn ir(&self) -> Result<String, Error> {
         self.stage(|session, module| Ok(Printer::new(&session.optimize(module, Goal::Ptx)?).to_string()))
@@ -112,12 +118,21 @@ impl Program {
 
     /// Machine code, as a cubin file.
     pub fn cubin(&self) -> Result<Vec<u8>, Error> {
+        self.machine_code(Form::Cubin)
+    }
+
+    /// Machine code, as assembly text.
+    pub fn sass(&self) -> Result<String, Error> {
+        Ok(String::from_utf8_lossy(&self.machine_code(Form::Sass)?).into_owned())
+    }
+
+    fn machine_code(&self, form: Form) -> Result<Vec<u8>, Error> {
         self.stage(|session, module| {
             let arch = *session.options.arch.get_or_insert(Arch::HOPPER);
             if !machine::supports(arch.number()) {
                 return fail(format!("warpc makes no machine code for {arch}"));
             }
-            Ok(session.write_machine_code(module, Form::Cubin)?.bytes)
+            Ok(session.write_machine_code(module, form)?.bytes)
         })
     }
 }

@@ -11,6 +11,7 @@ mod program;
 use std::ffi::{CStr, c_char, c_int};
 
 use program::Program;
+use warpc::Arch;
 
 /// `nvrtcResult`
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,8 +41,6 @@ const STATUS_NAMES: [&CStr; 12] = [
     c"NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID",
     c"NVRTC_ERROR_INTERNAL_ERROR",
 ];
-
-const ARCHITECTURES: [c_int; 12] = [75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121];
 
 fn status(work: impl FnOnce() -> Result<(), Status>) -> Status {
     work().err().unwrap_or(Status::Success)
@@ -86,12 +85,12 @@ pub unsafe extern "C" fn nvrtcVersion(major: *mut c_int, minor: *mut c_int) -> S
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nvrtcGetNumSupportedArchs(count: *mut c_int) -> Status {
-    status(|| unsafe { give(count, &[ARCHITECTURES.len() as c_int]) })
+    status(|| unsafe { give(count, &[Arch::known_numbers().len() as c_int]) })
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nvrtcGetSupportedArchs(list: *mut c_int) -> Status {
-    status(|| unsafe { give(list, &ARCHITECTURES) })
+    status(|| unsafe { give(list.cast(), Arch::known_numbers()) })
 }
 
 #[unsafe(no_mangle)]

@@ -3,8 +3,8 @@
 use warpc::{Arch, Options};
 
 /// Options that cannot change what a correct program computes with warpc.
-const HARMLESS: &str = "G device-debug dopt restrict extra-device-vectorization modify-stack-limit default-device \
-    device-as-default-execution-space device-int128 builtin-move-forward builtin-initializer-list no-source-include \
+const HARMLESS: &str = "G device-debug dopt restrict extra-device-vectorization modify-stack-limit \
+    device-int128 builtin-move-forward builtin-initializer-list no-source-include \
     diag-error diag-suppress diag-warn display-error-number no-display-error-number brief-diagnostics err-no no-err-no \
     no-cache minimal split-compile ewp extensible-whole-program Xptxas ptxas-options pch pch-dir Ofc Ofast-compile \
     frandom-seed expt-relaxed-constexpr extended-lambda";
@@ -50,6 +50,7 @@ fn short_name(name: &str) -> &str {
         "relocatable-device-code" => "rdc",
         "disable-warnings" => "w",
         "device-c" => "dc",
+        "device-as-default-execution-space" => "default-device",
         short => short,
     }
 }
@@ -71,6 +72,7 @@ impl Request {
             "fmad" => options.fmad = value.parse().ok()?,
             "rdc" => options.relocatable = value.parse().ok()?,
             "dc" => options.relocatable = true,
+            "default-device" => options.default_device = true,
             "use_fast_math" => options.use_fast_math(),
             "lineinfo" => options.line_info = true,
             "w" => self.shows_warnings = false,
@@ -91,6 +93,7 @@ mod tests {
         let options = parse("-DA=1 --define-macro=B -I inc --gpu-architecture=sm_90 -ftz=true --no-cache").unwrap();
         assert_eq!(options.defines[1..], ["A=1", "B"]);
         assert_eq!(options.include_dirs, [std::path::Path::new("inc")]);
+        assert!(parse("--device-as-default-execution-space").unwrap().default_device);
         assert!(options.ftz && options.arch.unwrap().has_machine_code());
     }
 

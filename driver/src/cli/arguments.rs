@@ -1,9 +1,8 @@
 //! The command line, spelled as nvcc's.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, Command, Parser, ValueEnum};
+use clap::{ArgAction, Args, Parser, ValueEnum};
 
 use crate::host::HostOptions;
 use crate::options::DebugOptions;
@@ -12,7 +11,7 @@ use crate::{Arch, Options};
 const OTHER_COMMANDS: &str = "\
 Other commands, each with its own --help:
   warpc run FILE.cu [-- ARGS]    Build a program and run it, on a GPU or on the simulator
-  warpc test FILE|DIR...         Run the launches that test files state, and compare their results
+  warpc test FILE|DIR...         Check the snapshots and launches that test files state
   warpc tune FILE.cu             Time a launch under several settings, and save the fastest
   warpc completions SHELL        Print a script that completes these options
   warpc opt FILE.ir --passes=..  Run chosen passes
@@ -66,6 +65,9 @@ pub struct Build {
     /// Also write the files that were read, as a rule for Make
     #[arg(long = "MD", aliases = ["MMD", "generate-dependencies-with-compile"])]
     pub write_dependencies: bool,
+    /// Print only that rule
+    #[arg(short = 'M', long = "generate-dependencies", alias = "MM", group = "result")]
+    pub dependencies_only: bool,
     /// Where to write that rule
     #[arg(long = "MF", alias = "dependency-output", value_name = "FILE")]
     pub dependency_file: Option<PathBuf>,
@@ -157,6 +159,9 @@ pub struct Common {
     /// Make machine code with the settings that `warpc tune` saved
     #[arg(long, value_name = "FILE")]
     pub tuning: Option<PathBuf>,
+    /// Read more options from this file
+    #[arg(long, alias = "optf", value_name = "FILE", value_delimiter = ',')]
+    pub options_file: Vec<PathBuf>,
     /// Keep source positions in PTX and machine code
     #[arg(long, alias = "generate-line-info")]
     lineinfo: bool,
@@ -228,12 +233,15 @@ pub struct Common {
         "extended-lambda", "expt-extended-lambda", "forward-unknown-to-host-compiler", "m64", "keep", "restrict",
         "forward-unknown-to-host-linker", "Wno-deprecated-gpu-targets", "Wno-deprecated-declarations", "Wreorder",
         "allow-unsupported-compiler", "extra-device-vectorization", "source-in-ptx", "src-in-ptx", "no-compress",
-        "Wext-lambda-captures-this", "display-error-number", "use-local-env", "dlto",
+        "Wext-lambda-captures-this", "display-error-number", "use-local-env", "dlto", "keep-device-functions",
+        "Wdefault-stream-launch", "Wmissing-launch-bounds", "no-host-device-initializer-list", "save-temps",
+        "no-host-device-move-forward", "no-display-error-number", "brief-diagnostics", "no-exceptions",
     ])]
     ignored_flags: u8,
     #[arg(long = "cudart", hide = true, allow_hyphen_values = true, aliases = [
         "default-stream", "threads", "diag-suppress", "diag-warn", "Xcudafe", "Xfatbin", "Xnvlink", "machine", "dopt",
-        "split-compile", "keep-dir", "cudadevrt", "compress-mode", "static-global-template-stub",
+        "split-compile", "keep-dir", "cudadevrt", "compress-mode", "static-global-template-stub", "diag-error",
+        "frandom-seed", "Ofast-compile", "device-entity-has-hidden-visibility", "ftemplate-backtrace-limit",
     ], short = 't')]
     ignored_options: Vec<String>,
 }
@@ -256,6 +264,11 @@ fn split_forwarded(lists: &[String]) -> Vec<String> {
 impl Common {
     pub fn reports_resources(&self) -> bool {
         self.resource_usage || self.ptxas_options.iter().any(|option| option == "-v" || option == "--verbose")
+    }
+
+    /// Whether an option names the host compiler, or passes something to it.
+    pub fn steers_the_host(&self) -> bool {
+        self.ccbin.is_some() || !self.compiler_options.is_empty() || !self.linker_options.is_empty()
     }
 
     fn architecture(&self) -> Result<Option<Arch>, String> {
@@ -320,59 +333,4 @@ impl Common {
             reports_resources: self.reports_resources(),
         }
     }
-}
-
-/// Gives nvcc's one-dash long options the second dash that clap expects.
-pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
-    const WERROR_KINDS: [&str; 4] =
-        ["all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations"];
-    let words: Vec<OsString> = words.into_iter().collect();
-    let forwards = words.iter().any(|word| word.to_string_lossy().ends_with("-forward-unknown-to-host-compiler"));
-    let mut spelled = Vec::new();
-    let mut words = words.into_iter().peekable();
-    while let Some(word) = words.next() {
-        let Some(option) = word.to_str().and_then(|text| text.strip_prefix('-')).filter(|rest| !rest.is_empty()) else {
-            spelled.push(word);
-            continue;
-        };
-        if option == "-" {
-            spelled.push(word);
-            spelled.extend(words);
-            break;
-        }
-        let bare = option.strip_prefix('-').unwrap_or(option);
-        let (name, value) = bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
-        if name == "Werror"
-            && (value == Some("spills") || words.next_if(|next| value.is_none() && next == "spills").is_some())
-        {
-            spelled.push("--Werror-spills".into());
-            continue;
-        }
-        if name == "Werror" {
-            words.next_if(|next| value.is_none() && WERROR_KINDS.iter().any(|kind| next == kind));
-            spelled.push("--Werror".into());
-            continue;
-        }
-
-        let long = command.get_arguments().find(|argument| {
-            argument.get_long() == Some(name) || argument.get_all_aliases().is_some_and(|all| all.contains(&name))
-        });
-        let short = command.get_arguments().find(|argument| {
-            let takes_rest = argument.get_action().takes_values();
-            argument.get_short().is_some_and(|letter| option.starts_with(letter) && (takes_rest || option.len() == 1))
-        });
-        // An unknown option goes on as a long one, so that clap suggests what was meant.
-        let is_short = long.is_none() && (short.is_some() || matches!(option, "h" | "V"));
-        let value_follows = match long {
-            Some(argument) => argument.get_action().takes_values() && value.is_none(),
-            None => short.is_some_and(|argument| argument.get_action().takes_values()) && option.len() == 1,
-        };
-        if forwards && long.is_none() && !is_short {
-            spelled.push(format!("--Xcompiler=-{}", option.replace(',', "\\,")).into());
-            continue;
-        }
-        spelled.push(if is_short { word.clone() } else { format!("--{bare}").into() });
-        spelled.extend(words.next_if(|_| value_follows));
-    }
-    spelled
 }

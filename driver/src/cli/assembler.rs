@@ -1,6 +1,5 @@
 //! `warpc asm` and `warpc disasm`: between SASS text and cubin files.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
@@ -11,8 +10,10 @@ use warpc_sass_isa::text::{self, Message};
 use crate::compile::{Failure, Session, Staged};
 use crate::files;
 
+/// Turns assembly text into a cubin (`asm`), or a cubin into text (`disasm`).
 #[derive(Parser)]
 pub struct Arguments {
+    #[arg(value_name = "FILE")]
     input: PathBuf,
     /// Where to write the result
     #[arg(short, long = "output-file", value_name = "FILE")]
@@ -48,11 +49,5 @@ pub fn assemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
 pub fn disassemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
     let fail = |reason: String| Diagnostic::error(format!("{}: {reason}", arguments.input.display()));
     let cubin = Cubin::read(&session.files.read_bytes(&arguments.input)?).map_err(fail)?;
-    let listing = text::disassemble(&cubin);
-    match &arguments.output {
-        Some(path) => files::write(path, listing.as_bytes())?,
-        // A reader that stops early, such as `head`, is no error.
-        None => _ = std::io::stdout().write_all(listing.as_bytes()),
-    }
-    Ok(())
+    Ok(files::write(arguments.output.as_deref().unwrap_or(Path::new("-")), text::disassemble(&cubin).as_bytes())?)
 }

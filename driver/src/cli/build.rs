@@ -11,7 +11,7 @@ use warpc_ir::text::Printer;
 use super::Console;
 use super::arguments::{Build, Common, Stage};
 use crate::compile::machine::{self, Form};
-use crate::compile::optimize::{self, Goal};
+use crate::compile::optimize::Goal;
 use crate::compile::{Language, Session, Staged, cuda, fail, guard};
 use crate::host::{Host, Input, Purpose};
 use crate::{Arch, files};
@@ -21,6 +21,7 @@ pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
     let session = &mut console.session;
     session.options.relocatable |= arguments.device_compile;
     let host = || Host::new(arguments.common.host_options(), Purpose::Program);
+    let named_by_options = arguments.common.tuning.iter().chain(&arguments.common.options_file);
     if arguments.print_runtime {
         let path = host()?.runtime_object()?;
         return Ok(files::write(Path::new("-"), format!("{}\n", path.display()).as_bytes())?);
@@ -38,6 +39,7 @@ pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
         }
         let program = host.link(session, &inputs, arguments.shared)?;
         files::write_executable(&output, &session.files.read_bytes(&program)?)?;
+        host.dependencies.extend(named_by_options.cloned());
         write_dependencies(&arguments, &output, &host.dependencies)?;
         if !arguments.run {
             return Ok(());
@@ -54,8 +56,14 @@ pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
     for input in &arguments.inputs {
         let output = arguments.output.clone().unwrap_or_else(|| product.default_path(input));
         refuse_to_overwrite(&output, &arguments.inputs)?;
-        let mut dependencies = BTreeSet::from_iter(arguments.common.tuning.iter().chain([input]).cloned());
+        let mut dependencies = BTreeSet::from_iter(named_by_options.clone().chain([input]).cloned());
         let bytes = make(session, &arguments.common, input, product, &mut dependencies)?;
+        if arguments.dependencies_only {
+            let path = arguments.dependency_file.as_ref().or(arguments.output.as_ref());
+            let rule = make_rule(&arguments, &product.default_path(input), &dependencies);
+            files::write(path.map_or(Path::new("-"), PathBuf::as_path), rule.as_bytes())?;
+            continue;
+        }
         files::write(&output, &bytes)?;
         write_dependencies(&arguments, &output, &dependencies)?;
     }
@@ -78,7 +86,8 @@ impl Product {
             (arguments.preprocess, Product::Preprocessed),
             (arguments.ptx, Product::Ptx),
             (arguments.cubin, Product::Cubin),
-            (arguments.compile || arguments.device_compile, Product::Object),
+            // Only a whole compilation learns what both the host and the device read.
+            (arguments.compile || arguments.device_compile || arguments.dependencies_only, Product::Object),
         ];
         arguments.emit.map(Product::Shown).or(flags.into_iter().find_map(|(given, product)| given.then_some(product)))
     }
@@ -121,7 +130,7 @@ fn make(
     }
 
     let show = |session: &mut Session, view| match device_language(input, common)? {
-        Language::Cuda => guard("the front end", None, || cuda::show(session, input, view)),
+        Language::Cuda => guard("the front end", || cuda::show(session, input, view)),
         _ => fail(format!("`{}` is not CUDA source, so it has no such stage", input.display())),
     };
     let text = match product {
@@ -138,7 +147,7 @@ fn make(
             let module = lower(session, common, input, dependencies)?;
             let module = session.optimize(module, Goal::Ptx)?;
             match stage {
-                Stage::Divergence => optimize::show_divergence(&module)?,
+                Stage::Divergence => warpc_ir::analysis::print_divergence(&module),
                 _ if session.options.line_info => Printer::new(&module).with_locations().to_string(),
                 _ => Printer::new(&module).to_string(),
             }
@@ -152,7 +161,12 @@ fn make(
 }
 
 /// The device code of a file, with the kernel templates that its host code launches.
-fn lower(session: &mut Session, common: &Common, input: &Path, dependencies: &mut BTreeSet<PathBuf>) -> Staged<Module> {
+pub fn lower(
+    session: &mut Session,
+    common: &Common,
+    input: &Path,
+    dependencies: &mut BTreeSet<PathBuf>,
+) -> Staged<Module> {
     let mut lowered = session.lower(input, device_language(input, common)?)?;
     if lowered.may_launch_templates {
         let mut host = Host::new(common.host_options(), Purpose::FindTemplates)?;
@@ -188,7 +202,7 @@ pub fn device_language(path: &Path, common: &Common) -> Staged<Language> {
     }
 }
 
-fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Staged<()> {
+pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Staged<()> {
     let Ok(existing) = output.canonicalize() else { return Ok(()) };
     if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
         return fail(format!("the output would replace the input `{}`; name another with -o", output.display()));
@@ -200,7 +214,15 @@ fn write_dependencies(arguments: &Build, output: &Path, dependencies: &BTreeSet<
     if !arguments.write_dependencies {
         return Ok(());
     }
-    let escape = |path: &Path| path.to_string_lossy().replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
+    let path = arguments.dependency_file.clone().unwrap_or_else(|| output.with_extension("d"));
+    Ok(files::write(&path, make_rule(arguments, output, dependencies).as_bytes())?)
+}
+
+fn make_rule(arguments: &Build, output: &Path, dependencies: &BTreeSet<PathBuf>) -> String {
+    let escape = |path: &Path| {
+        let name = path.to_string_lossy().replace('$', "$$");
+        [' ', '#', ':'].into_iter().fold(name, |name, special| name.replace(special, &format!("\\{special}")))
+    };
     let mut rule = arguments.dependency_target.clone().unwrap_or_else(|| escape(output)) + ":";
     let (sources, headers): (Vec<_>, Vec<_>) = dependencies.iter().partition(|path| arguments.inputs.contains(path));
     for path in sources.iter().chain(&headers) {
@@ -210,6 +232,5 @@ fn write_dependencies(arguments: &Build, output: &Path, dependencies: &BTreeSet<
     if arguments.phony_dependencies {
         rule.extend(headers.iter().map(|header| format!("\n{}:\n", escape(header))));
     }
-    let path = arguments.dependency_file.clone().unwrap_or_else(|| output.with_extension("d"));
-    Ok(files::write(&path, rule.as_bytes())?)
+    rule
 }

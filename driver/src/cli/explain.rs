@@ -6,7 +6,7 @@ use clap::Parser;
 
 use super::Console;
 use super::arguments::Common;
-use super::build::device_language;
+use super::build::{lower, refuse_to_overwrite};
 use crate::compile::Staged;
 use crate::files;
 
@@ -29,9 +29,11 @@ pub struct Arguments {
 pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     console.configure(&arguments.common)?;
     let (session, input) = (&mut console.session, &arguments.input);
-    let profile = arguments.profile.map(|path| session.files.read_text(&path)).transpose()?.unwrap_or_default();
-    let module = session.lower(input, device_language(input, &arguments.common)?)?.module;
+    let profile = arguments.profile.map(|path| session.files.read_text(&path)).transpose()?;
+    let module = lower(session, &arguments.common, input, &mut Default::default())?;
     let name = PathBuf::from(input.file_name().unwrap_or_default());
-    let page = crate::explain::page(session, &name.to_string_lossy(), module, &profile)?;
-    Ok(files::write(&arguments.output.unwrap_or_else(|| name.with_extension("html")), page.as_bytes())?)
+    let page = crate::explain::page(session, &name.to_string_lossy(), module, profile.as_deref())?;
+    let output = arguments.output.unwrap_or_else(|| name.with_extension("html"));
+    refuse_to_overwrite(&output, std::slice::from_ref(input))?;
+    Ok(files::write(&output, page.as_bytes())?)
 }

@@ -10,6 +10,7 @@ mod profile;
 mod reduce;
 mod run;
 mod simulate;
+mod spelling;
 mod test;
 mod tune;
 
@@ -20,18 +21,20 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::arguments::{Common, DiagnosticFormat};
-use crate::Diagnostic;
 use crate::compile::{Failure, Session, Staged, fail, on_big_stack};
 use crate::tune::Settings;
+use crate::{Diagnostic, Extensions, Options};
 
-/// Does what the process's arguments say.
-pub fn main() -> ExitCode {
+/// The whole `warpc` command with your extensions in its pipeline, to be called from `main`. It reads the process's
+/// arguments, and may end the process.
+pub fn run_command(extensions: Extensions) -> ExitCode {
     // A panic becomes an internal error that names its stage. Those who ask for a backtrace get it as well.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
     let mut console = Console::default();
+    console.session.options.extensions = extensions;
     let outcome = on_big_stack(|| console.dispatch(words));
     console.finish(outcome)
 }
@@ -46,6 +49,7 @@ struct Console {
 
 impl Console {
     fn dispatch(&mut self, words: Vec<OsString>) -> Staged<ExitCode> {
+        let words = spelling::with_options_files(words, &self.session.files)?;
         let rest = words.get(1..).unwrap_or_default();
         match words.first().and_then(|first| first.to_str()) {
             Some("run") => return run::run(self, parse("warpc run", rest)),
@@ -66,7 +70,8 @@ impl Console {
     fn configure(&mut self, common: &Common) -> Staged<()> {
         self.format = common.diagnostics_format;
         self.hides_warnings = common.disable_warnings;
-        self.session.options = common.options().or_else(fail)?;
+        let extensions = std::mem::take(&mut self.session.options.extensions);
+        self.session.options = Options { extensions, ..common.options().or_else(fail)? };
         if let Some(path) = &common.tuning {
             let settings = Settings::parse(&self.session.files.read_text(path)?);
             let refuse = |problem| fail(format!("`{}` holds no settings from `warpc tune`: {problem}", path.display()));
@@ -108,12 +113,15 @@ impl Console {
     }
 }
 
+fn try_parse<T: Parser>(name: &'static str, words: &[OsString]) -> Result<T, clap::Error> {
+    let command = T::command().bin_name(name).no_binary_name(true).args_override_self(true);
+    let words = spelling::with_two_dashes(&command, words.iter().cloned());
+    T::from_arg_matches(&command.try_get_matches_from(words)?)
+}
+
 /// Ends the process after printing help, or with status 1 after a mistake.
 fn parse<T: Parser>(name: &'static str, words: &[OsString]) -> T {
-    let command = T::command().bin_name(name).no_binary_name(true).args_override_self(true);
-    let words = arguments::with_two_dashes(&command, words.iter().cloned());
-    let parsed = command.try_get_matches_from(words).and_then(|matches| T::from_arg_matches(&matches));
-    parsed.unwrap_or_else(|error| {
+    try_parse(name, words).unwrap_or_else(|error| {
         let _ = error.print();
         std::process::exit(error.use_stderr().into())
     })

@@ -35,7 +35,7 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     match arguments.passes {
         Some(mut passes) => {
             passes.retain(|pass| !pass.is_empty());
-            guard("the optimiser", None, || optimize::run_passes(session, &mut module, &passes))?;
+            guard("the optimiser", || optimize::run_passes(session, &mut module, &passes))?;
         }
         None => module = session.optimize(module, Goal::Ptx)?,
     }

@@ -101,7 +101,7 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     let mut server = Server { console, device, is_checking: options.check, findings: 0 };
     let mut requests = BufReader::new(&socket);
     while let Ok(request) = Message::read(&mut requests) {
-        let reply = guard("the simulator", None, || Ok(server.answer(&request)))?;
+        let reply = guard("the simulator", || Ok(server.answer(&request)))?;
         if reply.unwrap_or_else(|code| Message { code, ..Message::default() }).write(&mut &socket).is_err() {
             break;
         }

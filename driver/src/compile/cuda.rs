@@ -29,7 +29,7 @@ fn options(session: &Session) -> warpc_frontend::Options {
         prec_sqrt: options.prec_sqrt,
         fmad: options.fmad,
         rdc: options.relocatable,
-        default_device: false,
+        default_device: options.default_device,
         instantiations: options.instantiations.clone(),
     }
 }

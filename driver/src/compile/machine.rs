@@ -1,11 +1,14 @@
 //! Calls the machine back end.
 
+use std::sync::Arc;
+
 use warpc_ir::{Diagnostic, Module};
 use warpc_sass::Usage;
 use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
 
-use super::{Session, Staged};
+use super::{Session, Staged, fail};
+use crate::schedule::ListScheduler;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -45,7 +48,12 @@ pub fn compile(session: &mut Session, mut module: Module, form: Form) -> Staged<
     warpc_ptx::expand_for_target(&mut module, options.arch.number() as u16);
     warpc_sass::legalize(&mut module);
     super::optimize::clean_up(session, &mut module)?;
+    let scheduler = session.options.extensions.heuristic.clone().map(ListScheduler::new).map(Arc::new);
+    options.orderer = scheduler.clone().map(|scheduler| scheduler as _);
     let output = warpc_sass::compile(&module, &options)?;
+    if let Some(mistake) = scheduler.as_ref().and_then(|scheduler| scheduler.mistake.get()) {
+        return fail(format!("the scheduling heuristic failed: {mistake}"));
+    }
     if session.options.spills_are_errors {
         session.report(output.usage.iter().filter_map(|usage| refuse_spills(&module, usage)).collect())?;
     }

@@ -85,35 +85,35 @@ impl Session {
     /// Reads a file into verified IR with no inline PTX left in it.
     pub fn lower(&mut self, path: &Path, language: Language) -> Staged<Lowered> {
         let mut lowered = match language {
-            Language::Cuda => guard("the front end", None, || cuda::lower(self, path))?,
+            Language::Cuda => guard("the front end", || cuda::lower(self, path))?,
             Language::Ptx | Language::Ir => {
                 let (name, text) = (path.to_string_lossy(), self.files.read_text(path)?);
                 let module = match language {
-                    Language::Ptx => guard("the PTX reader", None, || ptx::read(self, &name, &text))?,
-                    _ => guard("the IR reader", None, || Ok(warpc_ir::text::parse(&name, &text)?))?,
+                    Language::Ptx => guard("the PTX reader", || ptx::read(&name, &text))?,
+                    _ => guard("the IR reader", || Ok(warpc_ir::text::parse(&name, &text)?))?,
                 };
                 Lowered { module, dependencies: vec![path.to_owned()], ..Lowered::default() }
             }
         };
-        guard("inline PTX", None, || ptx::expand_inline_asm(self, &mut lowered.module))?;
-        guard("the verifier", None, || Ok(warpc_ir::verify(&lowered.module)?))?;
+        guard("inline PTX", || ptx::expand_inline_asm(&mut lowered.module))?;
+        guard("the verifier", || Ok(warpc_ir::verify(&lowered.module)?))?;
         if self.options.debug.through_ptx {
             let text = self.write_ptx(std::mem::take(&mut lowered.module))?.text;
             let name = format!("{}.ptx", path.display());
             self.files.add(Path::new(&name), text.clone().into_bytes());
-            lowered.module = guard("the PTX reader", None, || ptx::read(self, &name, &text))?;
+            lowered.module = guard("the PTX reader", || ptx::read(&name, &text))?;
         }
         Ok(lowered)
     }
 
     pub fn optimize(&mut self, mut module: Module, goal: optimize::Goal) -> Staged<Module> {
-        guard("the optimiser", None, || optimize::run(self, &mut module, goal))?;
+        guard("the optimiser", || optimize::run(self, &mut module, goal))?;
         Ok(module)
     }
 
     pub fn write_ptx(&mut self, lowered: Module) -> Staged<ptx::Written> {
         let module = self.optimize(lowered, optimize::Goal::Ptx)?;
-        guard("the PTX writer", None, || ptx::write(self, module))
+        guard("the PTX writer", || ptx::write(self, module))
     }
 
     pub fn write_machine_code(&mut self, lowered: Module, form: machine::Form) -> Staged<machine::Compiled> {
@@ -122,27 +122,26 @@ impl Session {
         let module = self.optimize(lowered, optimize::Goal::Machine);
         self.options.opt_level = level;
         let module = module?;
-        guard("the machine back end", None, || machine::compile(self, module, form))
+        guard("the machine back end", || machine::compile(self, module, form))
     }
 }
 
 /// Turns a bug of ours into an error that says where it struck.
-pub fn guard<T>(stage: &str, function: Option<&str>, work: impl FnOnce() -> Staged<T>) -> Staged<T> {
+pub fn guard<T>(stage: &str, work: impl FnOnce() -> Staged<T>) -> Staged<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let place = function.map(|name| format!(", working on `{name}`")).unwrap_or_default();
-        let error = Diagnostic::error(format!("internal error in {stage}{place}: {}", panic_message(&*payload)));
+        let error = Diagnostic::error(format!("internal error in {stage}: {}", panic_message(&*payload)));
         let advice = "this is a bug in warpc; to report it, give the options and the file as `warpc -E` prints it";
         Err(error.with_note(advice).into())
     })
 }
 
-fn panic_message(payload: &(dyn Any + Send)) -> &str {
+pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
     let owned = payload.downcast_ref::<String>().map(String::as_str);
     owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("unknown cause")
 }
 
 /// Runs `work` on a stack that holds the deepest nesting that the parsers accept.
 pub fn on_big_stack<T: Send>(work: impl FnOnce() -> Staged<T> + Send) -> Staged<T> {
-    let outcome = warpc_frontend::on_deep_stack(|| guard("the driver", None, work));
+    let outcome = warpc_frontend::on_deep_stack(|| guard("the driver", work));
     outcome.unwrap_or_else(|error| fail(format!("cannot start a thread: {error}")))
 }

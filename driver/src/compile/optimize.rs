@@ -6,26 +6,30 @@ pub use warpc_opt::Goal;
 use warpc_opt::{Observer, Optimizer, PASSES, Pass};
 
 use super::{Session, Staged};
+use crate::Extensions;
+use crate::ir::Point;
 use crate::options::DebugOptions;
 
 pub fn run(session: &mut Session, module: &mut Module, goal: Goal) -> Staged<()> {
-    with_optimizer(session, goal, |optimizer| optimizer.optimize(module))
+    with_optimizer(session, goal, None, |optimizer| optimizer.optimize(module))
+}
+
+/// Is told the name of each pass that changed a function, and the result.
+pub type Recorder<'a> = &'a mut (dyn FnMut(&str, &Module, &Function) + Send);
+
+pub fn run_recorded(session: &Session, module: &mut Module, goal: Goal, recorder: Recorder) -> Staged<()> {
+    with_optimizer(session, goal, Some(recorder), |optimizer| optimizer.optimize(module))
 }
 
 /// Tidies a module after the machine back end has expanded operations in it.
 pub fn clean_up(session: &mut Session, module: &mut Module) -> Staged<()> {
-    with_optimizer(session, Goal::Machine, |optimizer| optimizer.clean_up(module))
+    with_optimizer(session, Goal::Machine, None, |optimizer| optimizer.clean_up(module))
 }
 
 /// Runs the named passes, in order, for `warpc opt`.
 pub fn run_passes(session: &mut Session, module: &mut Module, passes: &[String]) -> Staged<()> {
     let passes = passes.iter().map(|name| pass_named(name)).collect::<Result<Vec<_>, _>>()?;
-    with_optimizer(session, Goal::Ptx, |optimizer| optimizer.run_passes(module, &passes))
-}
-
-/// The IR, with what is divergent and why.
-pub fn show_divergence(module: &Module) -> Staged<String> {
-    Ok(warpc_ir::analysis::print_divergence(module))
+    with_optimizer(session, Goal::Ptx, None, |optimizer| optimizer.run_passes(module, &passes))
 }
 
 fn pass_named(name: &str) -> Result<&'static Pass, Diagnostic> {
@@ -38,23 +42,44 @@ fn pass_named(name: &str) -> Result<&'static Pass, Diagnostic> {
 fn with_optimizer(
     session: &Session,
     goal: Goal,
+    recorder: Option<Recorder>,
     work: impl FnOnce(&Optimizer) -> Result<(), Diagnostic>,
 ) -> Staged<()> {
-    let debug = &session.options.debug;
-    debug.print_after.iter().filter(|name| *name != "all").try_for_each(|name| pass_named(name).map(drop))?;
-    let mut watcher = Watcher { debug, runs: 0 };
-    let is_watched = !debug.print_after.is_empty() || debug.opt_bisect.is_some() || debug.verify_each;
+    let (debug, extensions) = (&session.options.debug, &session.options.extensions);
+    let is_built_in = |name: &&String| *name != "all" && extensions.passes.iter().all(|(_, pass)| pass.name() != *name);
+    debug.print_after.iter().filter(is_built_in).try_for_each(|name| pass_named(name).map(drop))?;
+    let is_debugged = !debug.print_after.is_empty() || debug.opt_bisect.is_some() || debug.verify_each;
+    let is_watched = is_debugged || recorder.is_some() || !extensions.passes.is_empty();
+    let mut watcher = Watcher { debug, extensions, recorder, runs: 0 };
     let options = warpc_opt::Options { level: session.options.opt_level, goal };
     Ok(work(&Optimizer::new(options, is_watched.then_some(&mut watcher as &mut dyn Observer)))?)
 }
 
-/// Carries out `--print-after`, `--opt-bisect` and `--verify-each`.
-struct Watcher<'a> {
+/// Runs the passes of other crates, and carries out `--print-after`, `--opt-bisect` and `--verify-each`.
+struct Watcher<'a, 'r> {
     debug: &'a DebugOptions,
+    extensions: &'a Extensions,
+    recorder: Option<Recorder<'r>>,
     runs: u32,
 }
 
-impl Observer for Watcher<'_> {
+impl Observer for Watcher<'_, '_> {
+    fn extend(&mut self, here: warpc_opt::Point, module: &Module, function: &mut Function) -> Result<bool, Diagnostic> {
+        let here = match here {
+            warpc_opt::Point::Inlined => Point::Inlined,
+            warpc_opt::Point::Optimized => Point::Optimized,
+        };
+        let mut any_changed = false;
+        for (point, pass) in &self.extensions.passes {
+            if *point == here && self.allow(pass.name(), function) {
+                let changed = crate::ir::run_pass(&**pass, module, function)?;
+                self.after(pass.name(), module, function, changed)?;
+                any_changed |= changed;
+            }
+        }
+        Ok(any_changed)
+    }
+
     fn allow(&mut self, pass: &str, function: &Function) -> bool {
         self.runs += 1;
         let Some(limit) = self.debug.opt_bisect else { return true };
@@ -66,6 +91,9 @@ impl Observer for Watcher<'_> {
     fn after(&mut self, pass: &str, module: &Module, function: &Function, changed: bool) -> Result<(), Diagnostic> {
         if self.debug.print_after.iter().any(|name| name == pass || (name == "all" && changed)) {
             eprintln!("; after {pass}\n{}", Printer::new(module).function(function));
+        }
+        if let Some(record) = self.recorder.as_mut().filter(|_| changed) {
+            record(pass, module, function);
         }
         match self.debug.verify_each {
             true => warpc_ir::verify_function(module, function)

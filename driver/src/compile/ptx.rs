@@ -11,11 +11,11 @@ pub struct Written {
     pub target: u32,
 }
 
-pub fn read(_session: &mut Session, name: &str, text: &str) -> Staged<Module> {
+pub fn read(name: &str, text: &str) -> Staged<Module> {
     warpc_ptx::read(name, text).map_err(Failure)
 }
 
-pub fn expand_inline_asm(_session: &mut Session, module: &mut Module) -> Staged<()> {
+pub fn expand_inline_asm(module: &mut Module) -> Staged<()> {
     warpc_ptx::expand_inline_asm(module).map_err(Failure)
 }
 

@@ -3,6 +3,7 @@
 mod gpu;
 mod simulator;
 
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
@@ -74,6 +75,7 @@ impl Launch {
     }
 }
 
+#[derive(Debug)]
 enum Contents<'a> {
     Value(Vec<u8>),
     Input(&'a [u8]),
@@ -84,6 +86,7 @@ enum Contents<'a> {
 /// One argument of a kernel. A slice is copied to the device for the launch, and passed as a pointer.
 ///
 /// Types of your own need `#[repr(C)]` and [`bytemuck::Pod`].
+#[derive(Debug)]
 pub struct Argument<'a>(Contents<'a>);
 
 impl<'a> Argument<'a> {
@@ -143,6 +146,12 @@ pub(crate) trait Backend: Send {
 #[derive(Clone)]
 pub struct Device(Arc<Mutex<dyn Backend>>);
 
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}
+
 impl Device {
     /// The first GPU, through NVIDIA's driver.
     pub fn gpu() -> Result<Device, Error> {
@@ -177,6 +186,7 @@ impl Device {
 }
 
 /// A program on a device. Its `__device__` variables keep their values from one launch to the next.
+#[derive(Debug)]
 pub struct Module {
     device: Device,
     pub(crate) id: u64,

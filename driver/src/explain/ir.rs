@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use warpc_ir::analysis::{Cfg, Divergence, DomTree, Loops, Reason};
 use warpc_ir::text::{Names, Printer};
-use warpc_ir::{Diagnostic, Function, Loc, Module, Value};
-use warpc_opt::{Goal, Observer, Optimizer, PASSES};
+use warpc_ir::{Function, Loc, Module, Value};
+use warpc_opt::{Goal, PASSES};
 
 use super::Line;
-use crate::compile::{Session, Staged};
+use crate::compile::{Session, Staged, optimize};
+use crate::symbols;
 
 #[derive(Serialize)]
 pub struct PassDiff {
@@ -19,41 +20,26 @@ pub struct PassDiff {
     diff: String,
 }
 
-/// Keeps each function's latest text, to compare it with the next.
-struct Historian {
-    texts: FxHashMap<String, String>,
-    diffs: Vec<PassDiff>,
-}
-
-impl Observer for Historian {
-    fn allow(&mut self, _: &str, _: &Function) -> bool {
-        true
-    }
-
-    fn after(&mut self, pass: &str, module: &Module, function: &Function, changed: bool) -> Result<(), Diagnostic> {
+pub fn optimize_with_history(session: &Session, mut module: Module) -> Staged<(Module, Vec<PassDiff>)> {
+    let print = |module: &Module, function: &Function| Printer::new(module).with_lasting_names().function(function);
+    let mut latest: FxHashMap<String, String> =
+        module.functions.values().map(|function| (function.name.clone(), print(&module, function))).collect();
+    let mut diffs = Vec::new();
+    optimize::run_recorded(session, &mut module, Goal::Ptx, &mut |pass, module, function| {
         // Built-in functions have no position. Their history would drown the user's.
-        if !changed || function.loc.is_none() {
-            return Ok(());
+        if function.loc.is_none() && !function.is_kernel {
+            return;
         }
-        let text = Printer::new(module).with_lasting_names().function(function);
-        let before = self.texts.insert(function.name.clone(), text.clone()).unwrap_or_default();
+        let text = print(module, function);
+        let before = latest.insert(function.name.clone(), text.clone()).unwrap_or_default();
         let mut differ = similar::TextDiff::configure();
         let diff = differ.algorithm(similar::Algorithm::Patience).diff_lines(&before, &text).unified_diff().to_string();
         if !diff.is_empty() {
             let summary = PASSES.iter().find(|known| known.name == pass).map_or("", |known| known.summary);
-            self.diffs.push(PassDiff { pass: pass.to_owned(), summary, function: function.name.clone(), diff });
+            diffs.push(PassDiff { pass: pass.to_owned(), summary, function: symbols::name(&function.name), diff });
         }
-        Ok(())
-    }
-}
-
-pub fn optimize_with_history(session: &Session, mut module: Module, goal: Goal) -> Staged<(Module, Vec<PassDiff>)> {
-    let printer = Printer::new(&module).with_lasting_names();
-    let texts = module.functions.values().map(|function| (function.name.clone(), printer.function(function))).collect();
-    let mut historian = Historian { texts, diffs: Vec::new() };
-    Optimizer::new(warpc_opt::Options { level: session.options.opt_level, goal }, Some(&mut historian))
-        .optimize(&mut module)?;
-    Ok((module, historian.diffs))
+    })?;
+    Ok((module, diffs))
 }
 
 #[derive(Serialize)]
@@ -84,13 +70,21 @@ pub fn describe(module: &Module) -> (Vec<Line>, Vec<Graph>) {
     (lines, graphs)
 }
 
+/// Why a line is divergent.
+#[derive(Serialize)]
+pub struct Cause {
+    text: String,
+    /// The index in the listing of the line that it goes back to.
+    line: Option<usize>,
+}
+
 fn describe_function(module: &Module, function: &Function, lines: &mut Vec<Line>) -> Graph {
     let (cfg, names, divergence) = (Cfg::new(function), Names::new(function), Divergence::new(function));
     let (loops, post_dominators) = (Loops::new(&cfg, &DomTree::new(&cfg)), DomTree::post(function, &cfg));
     let places: FxHashMap<_, usize> = function.layout.iter().copied().zip(0..).collect();
-    let why = |values: &[Value]| causes(module, function, &names, &divergence, values);
 
     let mut blocks = Vec::new();
+    let mut defined_at = FxHashMap::<Value, usize>::default();
     lines.push(Line::new(Printer::new(module).function(&function.declaration()).trim_end(), function.loc));
     for &block in &function.layout {
         let (data, is_divergent) = (&function[block], divergence.is_divergent_branch(block));
@@ -104,42 +98,32 @@ fn describe_function(module: &Module, function: &Function, lines: &mut Vec<Line>
             is_converged: divergence.is_converged(block),
             join: post_dominators.parent(block).filter(|_| is_divergent).map(|join| places[&join]),
         });
-        lines.push(Line { divergence: why(&data.params), ..Line::new(names.label(block), Loc::NONE) });
+        defined_at.extend(data.params.iter().map(|&param| (param, lines.len())));
+        lines.push(Line::new(names.label(block), Loc::NONE));
         for inst in data.insts.iter().map(|&inst| &function[inst]) {
-            lines.push(Line {
-                divergence: why(&inst.results),
-                ..Line::new(format!("    {}", names.inst(module, inst)), inst.loc)
-            });
+            defined_at.extend(inst.results.iter().map(|&result| (result, lines.len())));
+            lines.push(Line::new(format!("    {}", names.inst(module, inst)), inst.loc));
         }
-        let divergence = if is_divergent { why(data.terminator.operands()) } else { Vec::new() };
-        lines.push(Line { divergence, ..Line::new(format!("    {}", names.terminator(&data.terminator)), data.loc) });
+        lines.push(Line::new(format!("    {}", names.terminator(&data.terminator)), data.loc));
     }
     lines.push(Line::default());
-    Graph { function: function.name.clone(), blocks }
-}
 
-/// Follows the first divergent one of `values` back towards its source.
-fn causes(
-    module: &Module,
-    function: &Function,
-    names: &Names,
-    divergence: &Divergence,
-    values: &[Value],
-) -> Vec<String> {
-    const MAX_STEPS: usize = 6;
-    let earlier = |&(_, reason): &(Value, Reason)| {
-        let value = match reason {
-            Reason::Data(value) => value,
-            Reason::Join(branch) | Reason::Irreducible(branch) => *function[branch].terminator.operands().first()?,
-            _ => return None,
-        };
-        Some((value, divergence.reason(value)?))
+    let branch_at = |block| blocks[places[&block]].line + blocks[places[&block]].instructions;
+    let cause = |value: Option<Value>, reason: Reason| Cause {
+        text: value.map_or("the branch".to_owned(), |value| names.value(value)) + ": " + &reason.describe(&names),
+        line: match reason {
+            Reason::Data(earlier) => defined_at.get(&earlier).copied(),
+            Reason::Join(branch) | Reason::Irreducible(branch) => Some(branch_at(branch)),
+            _ => None,
+        },
     };
-    let first = values.iter().find_map(|&value| Some((value, divergence.reason(value)?)));
-    let describe = |(value, reason): (Value, Reason)| {
-        let subject =
-            function.def_inst(value).map_or_else(|| names.value(value), |inst| names.inst(module, &function[inst]));
-        format!("{subject}  \u{2190} {}", reason.describe(names))
-    };
-    std::iter::successors(first, earlier).take(MAX_STEPS).map(describe).collect()
+    for &block in &function.layout {
+        for (value, reason) in function.values_of(block).filter_map(|value| Some((value, divergence.reason(value)?))) {
+            lines[defined_at[&value]].divergence.get_or_insert_with(|| cause(Some(value), reason));
+        }
+        let condition = function[block].terminator.operands().first();
+        let condition = condition.filter(|_| divergence.is_divergent_branch(block));
+        lines[branch_at(block)].divergence = condition.map(|&condition| cause(None, Reason::Data(condition)));
+    }
+    Graph { function: symbols::name(&function.name), blocks }
 }

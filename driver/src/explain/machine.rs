@@ -6,9 +6,9 @@ use warpc_sass_isa::cubin::Kernel;
 use warpc_sass_isa::{File, INSTRUCTION_BYTES, Instruction, Opcode, flow};
 
 use super::Line;
-use crate::Arch;
 use crate::compile::machine;
 use crate::compile::{Session, Staged};
+use crate::{Arch, symbols};
 
 #[derive(Serialize)]
 pub struct Timing {
@@ -30,6 +30,8 @@ pub struct Resources {
     stack_bytes: u32,
     /// Some block sizes, each with the warps that then fit a multiprocessor.
     occupancy: Vec<(u32, u32)>,
+    /// The most that a multiprocessor holds of any kernel.
+    max_warps: u32,
 }
 
 pub fn describe(session: &mut Session, lowered: Module) -> Staged<(Vec<Line>, Vec<Resources>)> {
@@ -70,12 +72,13 @@ fn describe_kernel(arch: warpc_sass_isa::Arch, kernel: &Kernel, lines: &mut Vec<
     let sizes = [64, 128, 256, 512, 1024].into_iter().filter(|&threads| threads < most).chain([most]);
     let warps = |threads| warpc_sass::warps_per_multiprocessor(arch, kernel.registers, threads, kernel.shared_bytes);
     Resources {
-        name: kernel.name.clone(),
+        name: symbols::name(&kernel.name),
         lines: (first, lines.len()),
         registers: kernel.registers,
         shared_bytes: kernel.shared_bytes,
         stack_bytes: kernel.stack_bytes,
         occupancy: sizes.map(|threads| (threads, warps(threads))).collect(),
+        max_warps: warpc_sass::warps_per_multiprocessor(arch, 1, 256, 0),
     }
 }
 

@@ -8,8 +8,7 @@ use std::path::Path;
 use serde::Serialize;
 use warpc_ir::{Loc, Module};
 
-use crate::compile::optimize::Goal;
-use crate::compile::{Session, Staged, guard, ptx};
+use crate::compile::{Session, Staged, fail, guard, ptx};
 
 /// One line of a listing.
 #[derive(Default, Serialize)]
@@ -18,9 +17,8 @@ struct Line {
     /// The index of its source file, and the line there.
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<(u16, u32)>,
-    /// Why it is divergent, as a chain of causes.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    divergence: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    divergence: Option<ir::Cause>,
     #[serde(skip_serializing_if = "Option::is_none")]
     timing: Option<machine::Timing>,
 }
@@ -44,13 +42,16 @@ struct Facts {
     profile: Vec<ProfileRow>,
 }
 
-/// The page for a module, with the text of a profile that `warpc run --profile` printed, which may be empty.
-pub fn page(session: &mut Session, title: &str, lowered: Module, profile: &str) -> Staged<String> {
+/// The page for a module, with the text of a profile that `warpc run --profile` printed, if there is one.
+pub fn page(session: &mut Session, title: &str, lowered: Module, profile: Option<&str>) -> Staged<String> {
+    let rows = profile.map(|text| read_profile(text, &lowered.files));
+    if rows.as_ref().is_some_and(Vec::is_empty) {
+        return fail(format!("the profile has no line of `{title}`; it comes from `warpc run --profile 2> FILE`"));
+    }
     session.options.line_info = true;
-    let (optimized, passes) =
-        guard("the optimiser", None, || ir::optimize_with_history(session, lowered.clone(), Goal::Ptx))?;
+    let (optimized, passes) = guard("the optimiser", || ir::optimize_with_history(session, lowered.clone()))?;
     let (ir, graphs) = ir::describe(&optimized);
-    let ptx = ptx_lines(&guard("the PTX writer", None, || ptx::write(session, optimized))?.text);
+    let ptx = ptx_lines(&guard("the PTX writer", || ptx::write(session, optimized))?.text);
     let files = lowered.files.clone();
     let (sass, kernels) = machine::describe(session, lowered)?;
     let source = source_lines(session, &files, &ir);
@@ -63,7 +64,7 @@ pub fn page(session: &mut Session, title: &str, lowered: Module, profile: &str) 
         passes,
         graphs,
         kernels,
-        profile: read_profile(profile, &files),
+        profile: rows.unwrap_or_default(),
     };
 
     // With no `<` in it, the data cannot end its script element or start a comment.
@@ -114,14 +115,14 @@ struct ProfileRow {
 
 fn read_profile(text: &str, files: &[String]) -> Vec<ProfileRow> {
     let row = |line: &str| {
-        let (file, rest) = (0..)
-            .zip(files)
-            .find_map(|(file, name)| Some((file, line.strip_prefix(name.as_str())?.strip_prefix(':')?)))?;
-        let mut words = rest.split_whitespace();
-        Some(ProfileRow {
-            source: (file, words.next()?.parse().ok()?),
-            figures: words.take(4).map(String::from).collect(),
-        })
+        let (place, figures) = line.split_once("  ")?;
+        let (path, line) = place.rsplit_once(':')?;
+        // The run may have named the file from another folder.
+        let file = files.iter().position(|file| file == path);
+        let file =
+            file.or_else(|| files.iter().position(|file| Path::new(file).file_name() == Path::new(path).file_name()));
+        let figures = figures.split_whitespace().take(4).map(String::from).collect();
+        Some(ProfileRow { source: (file? as u16, line.parse().ok()?), figures })
     };
     text.lines().filter_map(row).filter(|row| row.figures.len() == 4).collect()
 }

@@ -1,7 +1,7 @@
 // Draws the facts that `warpc explain` gathered. Text only ever enters the page as text nodes.
 "use strict";
 const facts = JSON.parse(document.getElementById("facts").textContent);
-const LINE_HEIGHT = 18, CHUNK = 100, MAX_WARPS = 64;
+const LINE_HEIGHT = 18, CHUNK = 100;
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -49,6 +49,8 @@ function coloured(text, stage) {
 
 const panes = {}, counterparts = new Map(), lineOf = new WeakMap();
 const profile = new Map(facts.profile.map(row => [String(row.source), row.figures]));
+const hottest = facts.profile.reduce((most, row) => Math.max(most, row.figures[0]), 1);
+if (profile.size) document.getElementById("source-note").textContent = "instructions run, and lanes in use";
 
 function gutters(line, stage) {
   const gutter = (text, kind = "") => element("span", `gutter ${kind}`, text);
@@ -58,8 +60,10 @@ function gutters(line, stage) {
     return [gutter(live), gutter(stall), gutter(boards, "wide")];
   }
   if (stage !== "source" || !line.source) return [];
-  const lanes = profile.get(String(line.source))?.[1] ?? "";
-  return profile.size ? [gutter(line.source[1]), gutter(lanes)] : [gutter(line.source[1])];
+  if (!profile.size) return [gutter(line.source[1])];
+  const [instructions, lanes] = profile.get(String(line.source)) ?? [0, ""], heat = gutter(lanes, "heat");
+  heat.style.backgroundSize = `${100 * instructions / hottest}% 12px`;
+  return [gutter(line.source[1]), heat];
 }
 
 for (const listing of document.querySelectorAll("[data-stage]")) {
@@ -78,6 +82,7 @@ for (const listing of document.querySelectorAll("[data-stage]")) {
   });
   fill(listing, rows);
   panes[stage] = { listing, rows };
+  listing.previousElementSibling.addEventListener("click", () => listing.parentElement.classList.toggle("folded"));
   listing.addEventListener("mouseover", event => point(event.target.closest(".line")));
   listing.addEventListener("click", event => {
     const others = point(event.target.closest(".line")).filter(other => other.stage !== stage);
@@ -90,9 +95,18 @@ function reveal(stage, index) {
   listing.scrollTop = index * LINE_HEIGHT - listing.clientHeight / 3;
 }
 
+// Follows a divergent line back to its source. A long chain keeps its two ends.
+function causes(line) {
+  const chain = new Set();
+  for (let step = line; step?.divergence && !chain.has(step); step = facts.ir[step.divergence.line]) chain.add(step);
+  const steps = [...chain].map(({ divergence, source, text }) =>
+    `  ${divergence.text.padEnd(44)} ${(source ? `line ${source[1]}` : "").padEnd(10)} ${text.trim()}`);
+  return steps.length <= 5 ? steps : [...steps.slice(0, 2), `  ... ${steps.length - 4} more steps`, ...steps.slice(-2)];
+}
+
 function describe(line, others) {
   const notes = [];
-  if (line.divergence) notes.push("Divergent, because:", ...line.divergence.map(cause => `  ${cause}`));
+  if (line.divergence) notes.push("Divergent, because:", ...causes(line));
   if (line.timing) {
     const { live, stall, sets, waits } = line.timing;
     notes.push(`${live} registers are live. The next instruction issues ${stall} cycle(s) later at the earliest.`);
@@ -119,6 +133,19 @@ function point(row) {
   return others;
 }
 
+// Goes to a line from another view.
+function visit(stage, index) {
+  history.pushState(null, "", "#stages");
+  show();
+  reveal(stage, index);
+  panes[stage].rows[index].click();
+}
+
+function sourceOf(line) {
+  const found = counterparts.get(String(line.source))?.find(other => other.stage === "source");
+  return found ? `${line.source[1]}: ${facts.source[found.index].text.trim()}` : "";
+}
+
 // Passes.
 
 function drawPasses() {
@@ -141,10 +168,10 @@ function drawPasses() {
 // Control flow: blocks in layout order, with forward edges on the right and back edges on the left.
 
 function drawGraph({ function: name, blocks }) {
-  const STEP = 46, LEFT = 110, WIDTH = 230, HEIGHT = 28;
+  const STEP = 46, LEFT = 110, WIDTH = 290, HEIGHT = 28, SOURCE_WIDTH = 760;
   const joins = new Set(blocks.map(block => block.join));
   const left = index => LEFT + 14 * blocks[index].depth, middle = index => index * STEP + HEIGHT / 2 + 4;
-  const svg = shape("svg", { width: 2 * LEFT + WIDTH + 20, height: blocks.length * STEP });
+  const svg = shape("svg", { width: 2 * LEFT + WIDTH + SOURCE_WIDTH, height: blocks.length * STEP });
   blocks.forEach((block, from) => {
     for (const to of block.successors) {
       const bulge = Math.min(LEFT, 22 + 22 * Math.log2(1 + Math.abs(to - from))), right = LEFT + WIDTH, centre = LEFT + WIDTH / 2;
@@ -157,17 +184,15 @@ function drawGraph({ function: name, blocks }) {
             `M${left(to)} ${middle(to) - 6}l-7 -4v8z`];
       svg.append(shape("path", { d: path, class: block.is_divergent ? "divergent" : "" }), shape("path", { d: tip, class: "arrow" }));
     }
-    const kinds = [block.is_divergent && "divergent", joins.has(from) && "join", !block.is_converged && "partial"].filter(Boolean);
+    const kinds = [block.is_divergent && "divergent", !block.is_converged && "partial"].filter(Boolean);
     const meeting = block.join === null ? "" : `, joins at ${blocks[block.join].name}`;
     const node = shape("g", { class: kinds.join(" ") },
       shape("rect", { x: left(from), y: middle(from) - HEIGHT / 2, width: LEFT + WIDTH - left(from), height: HEIGHT, rx: 6 }),
       shape("text", { x: left(from) + 10, y: middle(from) + 4 }, `${block.name} (${block.instructions})${meeting}`));
-    node.addEventListener("click", () => {
-      history.pushState(null, "", "#stages");
-      show();
-      reveal("ir", block.line);
-      point(panes.ir.rows[block.line]);
-    });
+    if (joins.has(from)) node.append(shape("circle", { cx: LEFT + WIDTH - 14, cy: middle(from), r: 6 }));
+    const branch = block.successors.length > 1 && sourceOf(facts.ir[block.line + block.instructions]);
+    if (branch) node.append(shape("text", { class: "source", x: 2 * LEFT + WIDTH, y: middle(from) + 4 }, branch));
+    node.addEventListener("click", () => visit("ir", block.line + block.instructions));
     svg.append(node);
   });
   document.getElementById("graphs").append(element("div", "", element("h3", "", name), svg));
@@ -175,28 +200,34 @@ function drawGraph({ function: name, blocks }) {
 
 // Resources.
 
-function chart(values, top) {
-  const steps = values.map((value, index) => `V${top - value}H${index + 1}`).join("");
-  return shape("svg", { class: "chart", viewBox: `0 0 ${values.length} ${top}`, preserveAspectRatio: "none" },
+function chart(lines, figure, top) {
+  const steps = lines.map((line, index) => `V${top - line.timing[figure]}H${index + 1}`).join("");
+  const svg = shape("svg", { class: "chart", viewBox: `0 0 ${lines.length} ${top}`, preserveAspectRatio: "none" },
     shape("path", { class: "area", d: `M0 ${top}${steps}V${top}z` }));
+  svg.addEventListener("click", event => {
+    const { left, width } = svg.getBoundingClientRect();
+    const line = lines.at(Math.min(lines.length - 1, (event.clientX - left) / width * lines.length));
+    visit("sass", facts.sass.indexOf(line));
+  });
+  return svg;
 }
 
 function drawKernel(kernel) {
-  const timings = facts.sass.slice(...kernel.lines).map(line => line.timing).filter(Boolean);
+  const lines = facts.sass.slice(...kernel.lines).filter(line => line.timing), timings = lines.map(line => line.timing);
   const figure = (value, name) => element("div", "", element("b", "", value), name);
-  const live = timings.map(timing => timing.live), stalls = timings.map(timing => timing.stall);
   document.getElementById("kernels").append(
     element("h3", "", kernel.name),
     element("div", "figures",
       figure(timings.length, "instructions"), figure(kernel.registers, "registers"),
       figure(kernel.shared_bytes, "bytes of static shared memory"), figure(kernel.stack_bytes, "bytes of stack"),
-      figure(stalls.reduce((sum, stall) => sum + stall, 0), "stall cycles"),
+      figure(timings.reduce((sum, timing) => sum + timing.stall, 0), "stall cycles"),
       figure(timings.filter(timing => timing.waits.length).length, "scoreboard waits")),
     element("h4", "", "Occupancy, without dynamic shared memory"),
     element("div", "figures", ...kernel.occupancy.map(([threads, warps]) =>
-      figure(`${Math.round(100 * warps / MAX_WARPS)}%`, `${warps} warps, in blocks of ${threads}`))),
-    element("h4", "", `Live registers along the code, out of ${kernel.registers}`), chart(live, kernel.registers),
-    element("h4", "", "Stall after each instruction, out of 15 cycles"), chart(stalls, 15));
+      figure(`${Math.round(100 * warps / kernel.max_warps)}%`, `${warps} warps, in blocks of ${threads}`))),
+    element("h4", "", `Live registers along the code, out of ${kernel.registers}`, element("small", "", "click to go there")),
+    chart(lines, "live", kernel.registers),
+    element("h4", "", "Stall after each instruction, out of 15 cycles"), chart(lines, "stall", 15));
 }
 
 // Each view is drawn when it is first shown.

@@ -1,9 +1,9 @@
 //! A launch with generated inputs, as a TOML file describes it. `docs/command.md` has the format.
 
-use half::{bf16, f16};
 use serde::Deserialize;
 
 use crate::Launch;
+use crate::element::{Element, Scalar};
 
 /// The most that one buffer may hold.
 const MAX_BYTES: u64 = 16 << 30;
@@ -20,23 +20,6 @@ pub struct Workload {
     pub args: Vec<Input>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Element {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    I64,
-    U64,
-    F16,
-    Bf16,
-    F32,
-    F64,
-}
-
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Init {
@@ -49,13 +32,6 @@ enum Init {
     Sorted,
     /// Points of four coordinates, one in each cell of a cube.
     Lattice,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(untagged)]
-enum Scalar {
-    Whole(i64),
-    Real(f64),
 }
 
 #[derive(Deserialize)]
@@ -87,46 +63,6 @@ impl Workload {
     pub fn shape(&self) -> Launch {
         let size = |lengths: &[u32]| [0, 1, 2].map(|axis| lengths.get(axis).copied().unwrap_or(1));
         Launch::new_3d(size(&self.grid), size(&self.block)).with_shared_bytes(self.shared)
-    }
-}
-
-impl Element {
-    fn bytes(self) -> usize {
-        use Element::*;
-        match self {
-            I8 | U8 => 1,
-            I16 | U16 | F16 | Bf16 => 2,
-            I32 | U32 | F32 => 4,
-            I64 | U64 | F64 => 8,
-        }
-    }
-
-    fn encode(self, number: Scalar) -> u64 {
-        let (whole, real) = match number {
-            Scalar::Whole(whole) => (whole, whole as f64),
-            Scalar::Real(real) => (real as i64, real),
-        };
-        match self {
-            Element::F16 => f16::from_f64(real).to_bits().into(),
-            Element::Bf16 => bf16::from_f64(real).to_bits().into(),
-            Element::F32 => (real as f32).to_bits().into(),
-            Element::F64 => real.to_bits(),
-            _ => whole as u64,
-        }
-    }
-
-    fn decode(self, bytes: &[u8]) -> f64 {
-        use Element::*;
-        let (bits, unused) =
-            (bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)), 64 - 8 * bytes.len());
-        match self {
-            F16 => f16::from_bits(bits as u16).into(),
-            Bf16 => bf16::from_bits(bits as u16).into(),
-            F32 => f32::from_bits(bits as u32).into(),
-            F64 => f64::from_bits(bits),
-            I8 | I16 | I32 | I64 => ((bits << unused) as i64 >> unused) as f64,
-            U8 | U16 | U32 | U64 => bits as f64,
-        }
     }
 }
 

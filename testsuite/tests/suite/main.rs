@@ -4,6 +4,7 @@ mod conformance;
 mod docs;
 mod explain;
 mod faults;
+mod library;
 mod machine;
 mod nvdisasm;
 mod passes;
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
         faults::trials(),
         conformance::trials(),
         programs::trials(),
+        library::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

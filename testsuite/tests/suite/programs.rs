@@ -1,36 +1,32 @@
-//! The command and the library as their users meet them: several files, other compilers, and mistakes.
+//! The command as its users meet it: several files, other compilers, and mistakes.
 
 use std::process::Command;
 
 use libtest_mimic::Trial;
 use tempfile::TempDir;
-use warpc::{Argument, Device, Launch, Options, SimulatorOptions, Source};
 
-use crate::support::{Outcome, in_suite, needing, stdout_of, warpc};
+use crate::support::{Outcome, in_suite, needing, stdout_of, trials, warpc};
 
 pub fn trials() -> Vec<Trial> {
-    macro_rules! trials {
-        ($($test:ident),* $(,)?) => { vec![$(Trial::test(concat!("programs::", stringify!($test)), $test)),*] };
-    }
-    let mut trials = trials![
+    let mut trials = trials!["programs":
         links_objects_with_host_code,
         links_device_code_across_files,
         host_errors_keep_their_line,
         says_when_there_is_no_host_compiler,
         passes_arguments_and_the_exit_status,
         profiles_each_line,
-        seeds_change_the_order,
         refuses_mistakes_on_the_command_line,
         writes_rules_for_make,
-        library_launches_from_slices,
-        library_gives_diagnostics_as_data,
+        reads_an_options_file,
+        results_depend_only_on_their_inputs,
+        blesses_and_compares_snapshots,
         tunes_a_launch,
         completes_options,
         stops_at_a_hazard_in_machine_code,
     ];
-    trials.extend(needing("make", trials![make_example]));
-    trials.extend(needing("cmake", trials![cmake_example]));
-    trials.extend(needing("ccache", trials![second_build_comes_from_ccache]));
+    trials.extend(needing("make", trials!["programs": make_example]));
+    trials.extend(needing("cmake", trials!["programs": cmake_example]));
+    trials.extend(needing("ccache", trials!["programs": second_build_comes_from_ccache]));
     trials
 }
 
@@ -152,26 +148,6 @@ fn profiles_each_line() -> Outcome {
     Ok(())
 }
 
-fn seeds_change_the_order() -> Outcome {
-    let source =
-        Source::cuda("k.cu", "__global__ void k(int *p) { p[atomicAdd(p, 1) + 1] = blockIdx.x * 64 + threadIdx.x; }");
-    let program = warpc::compile(&source, &Options::default())?;
-    let order = |seed| -> Outcome<[i32; 257]> {
-        let mut options = SimulatorOptions::default();
-        options.seed = Some(seed);
-        let mut order = [0; 257];
-        Device::simulator(options)?.load(&program)?.launch(
-            "k",
-            Launch::new(4, 64),
-            &mut [Argument::in_out(&mut order)],
-        )?;
-        Ok(order)
-    };
-    assert_eq!(order(1)?, order(1)?);
-    assert_ne!(order(1)?, order(2)?);
-    Ok(())
-}
-
 fn refuses_mistakes_on_the_command_line() -> Outcome {
     let project = Project::new(&[("k.cu", "__global__ void k() { missing; }")])?;
     for (arguments, words) in [
@@ -196,40 +172,62 @@ fn writes_rules_for_make() -> Outcome {
         project.warpc(&format!("{product} k.cu -MD -MF rule -MT goal -m64 -Xptxas -O3 -Werror all-warnings"))?;
         assert_eq!(std::fs::read_to_string(project.0.path().join("rule"))?, "goal: \\\n  k.cu \\\n  my\\ $$header.h\n");
     }
+    assert_eq!(project.warpc("-M k.cu")?, "k.o: \\\n  k.cu \\\n  my\\ $$header.h\n");
     Ok(())
 }
 
-fn library_launches_from_slices() -> Outcome {
-    let text = "#include \"step.h\"\n__device__ int calls;\n\
-                template <class T> __global__ void add(const T *x, T *y, T by) { y[threadIdx.x] = x[threadIdx.x] + by; }\n\
-                __global__ void count() { printf(\"%d\", calls += STEP); }";
-    let mut options = Options::default();
-    options.instantiations.push("void add<double>(const double *, double *, double)".into());
-    let program = warpc::compile(&Source::cuda("k.cu", text).with_header("step.h", "#define STEP 3"), &options)?;
-    let module = Device::simulator(SimulatorOptions::default())?.load(&program)?;
-
-    let mut y = [0.0f64; 2];
-    let mut arguments = [Argument::input(&[1.0f64, 2.0]), Argument::output(&mut y), Argument::value(0.5f64)];
-    assert!(module.launch("add<double>", Launch::new(1, 2), &mut arguments[..2]).is_err());
-    module.launch("add<double>", Launch::new(1, 2), &mut arguments)?;
-    assert_eq!(y, [1.5, 2.5]);
-    module.launch("count", Launch::new(1, 1), &mut [])?;
-    assert_eq!(module.launch("count", Launch::new(1, 1), &mut [])?.printed, "6");
+fn reads_an_options_file() -> Outcome {
+    let source = "__global__ void k(int *x) { *x = N; }";
+    let project = Project::new(&[("k.cu", source), ("k.rsp", "\u{feff}-ptx\r\n\"-DN=6 * 7\"\r\n"), ("bad.rsp", "\"")])?;
+    assert!(project.warpc("k.cu -optf k.rsp -o - -MD -MF rule")?.contains(", 42;"));
+    assert!(std::fs::read_to_string(project.0.path().join("rule"))?.contains("k.rsp"));
+    assert!(project.refusal("k.cu --options-file=bad.rsp")?.contains("does not end"));
     Ok(())
 }
 
-fn library_gives_diagnostics_as_data() -> Outcome {
-    let error =
-        warpc::compile(&Source::cuda("k.cu", "\n__global__ void k() { oops(); }"), &Options::default()).unwrap_err();
-    assert_eq!((error.diagnostics[0].labels[0].line, error.diagnostics[0].labels[0].column), (2, 23));
+fn results_depend_only_on_their_inputs() -> Outcome {
+    let source = "template <class T> __global__ void k(T *x) { assert(*x); }\nvoid f(int *x) { k<<<1, 1>>>(x); }";
+    let build = || -> Outcome<Vec<Vec<u8>>> {
+        let project = Project::new(&[("k.cu", source)])?;
+        let make = |product| {
+            let mut command = project.command(&format!("k.cu -arch=sm_90 -lineinfo {product} -o result"));
+            stdout_of(command.env("WARPC_CACHE", project.0.path().join("cache")))?;
+            Ok(std::fs::read(project.0.path().join("result"))?)
+        };
+        ["-ptx", "-cubin", "-c", "-dc"].into_iter().map(make).collect()
+    };
+    assert!(build()? == build()?);
+    Ok(())
+}
 
-    let program = warpc::compile(&Source::cuda("k.cu", "__global__ void k(int *p) { *p = 1; }"), &Options::default())?;
-    let mut options = SimulatorOptions::default();
-    options.check = true;
-    let module = Device::simulator(options)?.load(&program)?;
-    let error = module.launch("k", Launch::new(1, 2), &mut [Argument::output(&mut [0])]).unwrap_err();
-    assert_eq!(error.diagnostics[0].kind.as_deref(), Some("race"));
-    assert!(error.to_string().contains("*p = 1;"));
+fn blesses_and_compares_snapshots() -> Outcome {
+    let kernel = "// show: ir --emit=ir\r\n// buffer: x i32[1]\n// launch: k<<<1, 1>>>(x)\n// expect: x = 42\n\
+                  __global__ void k(int *x) { *x = 6 * 7; }";
+    let project = Project::new(&[("k.cu", kernel), ("bad.cu", "// show: errors -ptx\n__global__ void k() { oops; }")])?;
+    assert!(project.refusal("test .")?.contains("`--bless` writes it"));
+    assert_eq!(project.warpc("test . --bless")?, "blessed  ./bad.cu\nblessed  ./k.cu\n");
+    assert_eq!(project.warpc("test . --bless")?, "ok       ./bad.cu\nok       ./k.cu\n");
+
+    let (source, snapshot) = (project.0.path().join("k.cu"), project.0.path().join("k.ir.snap"));
+    let blessed = std::fs::read_to_string(&snapshot)?;
+    std::fs::write(&snapshot, blessed.replace('\n', "\r\n"))?;
+    project.warpc("test k.cu")?;
+    std::fs::write(&snapshot, blessed.replace("i32 42", "i32 41"))?;
+    assert!(project.refusal("test k.cu")?.contains("+    store.global.align4 %0, i32 42"));
+
+    std::fs::write(&source, kernel.replace("6 * 7", "5"))?;
+    assert!(project.refusal("test k.cu --bless")?.contains("`x[0]` is 5, not 42"));
+    assert!(std::fs::read_to_string(&snapshot)?.contains("i32 41"));
+    for (line, words) in [
+        ("../up --emit=ir", "a name of letters"),
+        ("ir --emit=irr", "invalid value"),
+        ("ir -cubin", "takes `--emit`"),
+        ("ir -ptx -ccbin ./mine", "device code alone"),
+        ("errors -ptx", "the file compiles"),
+    ] {
+        std::fs::write(&source, kernel.replace("ir --emit=ir", line))?;
+        assert!(project.refusal("test k.cu --bless")?.contains(words), "{line}");
+    }
     Ok(())
 }
 

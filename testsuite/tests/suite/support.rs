@@ -31,6 +31,14 @@ pub fn for_each_file(group: &str, paths: Vec<PathBuf>, test: fn(&Path) -> Outcom
     paths.into_iter().map(|path| Trial::test(format!("{group}::{}", stem(&path)), move || test(&path))).collect()
 }
 
+/// A trial named `GROUP::FUNCTION` for each function.
+macro_rules! trials {
+    ($group:literal: $($test:ident),* $(,)?) => {
+        vec![$(Trial::test(concat!($group, "::", stringify!($test)), $test)),*]
+    };
+}
+pub(crate) use trials;
+
 /// Marks trials as ignored unless NVIDIA's `tool` is on the `PATH`.
 pub fn needing(tool: &str, trials: Vec<Trial>) -> Vec<Trial> {
     let is_absent = Command::new(tool).arg("--version").output().is_err();
