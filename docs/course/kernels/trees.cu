@@ -1,0 +1,1 @@
+__global__ void mix(float *out, int i, unsigned u) { *out = i / u + 0.5f; }

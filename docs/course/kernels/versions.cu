@@ -1,0 +1,1 @@
+__global__ void total(int *p) { *p = __reduce_add_sync(0xffffffff, threadIdx.x); }
