@@ -1,0 +1,1 @@
+int host_code() { return 1; }
