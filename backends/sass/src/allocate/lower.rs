@@ -73,8 +73,10 @@ impl Lowering<'_> {
                 Action::Call(_) if index == 0 => Some(CALL_TARGET).filter(|_| *source != Operand::ZERO),
                 Action::Return if index == 0 => Some(RETURN_ADDRESS),
                 Action::Call(_) | Action::Return => Some(FIRST_ARGUMENT + index as u8 - 1),
-                Action::Collective(_) if index == count - 1 => Some(COLLECTIVE_MASK),
-                Action::Collective(op) => op.row().sources[index].file(false).map(|_| FIRST_ARGUMENT + index as u8),
+                Action::Collective { .. } if index == count - 1 => Some(COLLECTIVE_MASK),
+                Action::Collective { op, .. } => {
+                    op.row().sources[index].file(false).map(|_| FIRST_ARGUMENT + index as u8)
+                }
                 _ => None,
             };
             if let Some(place) = place {
@@ -89,8 +91,8 @@ impl Lowering<'_> {
                 Action::Enter if index == 0 => RETURN_ADDRESS,
                 Action::Enter => FIRST_ARGUMENT + index as u8 - 1,
                 Action::Call(_) => FIRST_ARGUMENT + index as u8,
-                Action::Collective(_) if result.regs().len() == 2 => COLLECTIVE_RETURN_ADDRESS,
-                Action::Collective(_) => COLLECTIVE_RESULT,
+                Action::Collective { .. } if result.regs().len() == 2 => COLLECTIVE_RETURN_ADDRESS,
+                Action::Collective { .. } => COLLECTIVE_RESULT,
                 _ => break,
             };
             let words = words_of(*result);

@@ -1,6 +1,7 @@
 //! Turns allocated machine IR into a list of instructions: frames, calls, branches and convergence barriers.
 
 mod branches;
+mod collective;
 mod constants;
 mod older;
 
@@ -50,6 +51,8 @@ struct Emitter<'a> {
     saved: Vec<(Register, u32)>,
     /// No instruction has read shared memory since the last asynchronous copy of this block.
     is_copying: bool,
+    /// What follows the last block.
+    slow_paths: Vec<collective::SlowPath>,
 }
 
 fn general(index: u8) -> Operand {
@@ -80,12 +83,14 @@ pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code 
         labels: vec![0; 2 * function.blocks.len()],
         saved,
         is_copying: false,
+        slow_paths: Vec::new(),
     };
     emitter.locate(function.loc);
     emitter.prologue();
     for (index, (id, block)) in function.ordered_blocks().enumerate() {
         emitter.block(id, block, function.layout.get(index + 1).copied());
     }
+    emitter.finish_slow_paths();
     let Emitter { mut code, labels, .. } = emitter;
     for instruction in code.instructions.iter_mut().filter(|instruction| !instruction.leaves_function()) {
         for operand in &mut instruction.operands {
@@ -297,15 +302,9 @@ impl Emitter<'_> {
             Action::Return => self.epilogue(),
             Action::Call(callee) => self.call(callee),
             Action::Machine(op) => self.operation(op, inst, &inst.sources),
-            Action::Collective(op) if self.function.arch < Arch::Sm90 => self.call_collective(op, inst),
-            Action::Collective(op) => {
-                let (end, (sources, mask)) = (self.new_label(), inst.sources.split_at(inst.sources.len() - 1));
-                let mask = self.operand(mask[0], None);
-                self.control(Opcode::WarpsyncCollective, Operand::TRUE, &[mask, target(end)]);
-                self.operation(op, inst, sources);
-                self.control(Opcode::Endcollective, Operand::TRUE, &[]);
-                self.place_label(end);
-            }
+            Action::Collective { op, .. } if self.function.arch < Arch::Sm90 => self.call_collective(op, inst),
+            Action::Collective { op, is_whole_warp: true } => self.collective_unless_together(op, inst),
+            Action::Collective { op, is_whole_warp: false } => self.collective(op, inst),
         }
     }
 

@@ -188,7 +188,10 @@ pub enum Action {
     Return,
     /// A warp operation that lanes may join from other instructions, which must all use the same registers. The last
     /// source is the mask of lanes.
-    Collective(Op),
+    Collective {
+        op: Op,
+        is_whole_warp: bool,
+    },
 }
 
 /// What keeps an instruction in its place, besides its operands.
@@ -252,7 +255,7 @@ impl Inst {
 
     pub fn op(&self) -> Option<Op> {
         match self.action {
-            Action::Machine(op) | Action::Collective(op) => Some(op),
+            Action::Machine(op) | Action::Collective { op, .. } => Some(op),
             _ => None,
         }
     }

@@ -33,7 +33,7 @@ impl Display for Inst {
         }
         match self.action {
             Action::Machine(op) => write!(out, "{op}"),
-            Action::Collective(op) => write!(out, "collective {op}"),
+            Action::Collective { op, .. } => write!(out, "collective {op}"),
             Action::Copy => write!(out, "copy"),
             Action::Enter => write!(out, "enter"),
             Action::Return => write!(out, "return"),

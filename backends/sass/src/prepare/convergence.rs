@@ -3,13 +3,15 @@
 //! Lanes meet as early as they can: at each block where paths join, and after each loop. The *region* of such a block
 //! is everything between its dominator and itself. If lanes can part there, they sign up for a barrier (`BSSY`) on
 //! entering the region, wait for it (`BSYNC`) at the block, and withdraw (`BREAK`) if they leave by another way.
+//! Within a cycle that has several entries they do not meet, but they do after it.
 //!
 //! Barriers only make code fast. Operations that need the warp together get a `WARPSYNC` unless it certainly is.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use warpc_ir::analysis::{Cfg, Divergence, DomTree, Loops};
-use warpc_ir::{self as ir, Block, Function, Intrinsic, Op, Ordering, Terminator};
+use warpc_ir::{self as ir, Block, Function, Inst, Intrinsic, Op, Ordering, Terminator};
 
 use super::only_leaves;
 use crate::target::{CONVERGENCE_BARRIERS, FIRST_PRESERVED_BARRIER};
@@ -31,23 +33,12 @@ pub struct BlockPlan {
     is_common: bool,
 }
 
-/// What must precede an operation that exchanges values between lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WarpSync {
-    /// The whole warp is here.
-    Nothing,
-    /// The other lanes will come to this same instruction.
-    Wait,
-    /// They may come to another.
-    Collective,
-}
-
 pub struct Convergence {
     pub blocks: SecondaryMap<Block, BlockPlan>,
     /// Lanes that have passed a barrier are together. That fails once some can yield their turn to others.
     barriers_are_reliable: bool,
     /// The operations whose lanes may meet from different instructions.
-    scattered: Vec<Intrinsic>,
+    scattered: FxHashSet<Inst>,
     is_kernel: bool,
 }
 
@@ -96,11 +87,12 @@ impl Convergence {
         loops: &Loops,
         divergence: &Divergence,
         is_cold: &SecondaryMap<Block, bool>,
+        scattered: FxHashSet<Inst>,
     ) -> Self {
         let mut plan = Convergence {
             blocks: SecondaryMap::new(),
-            barriers_are_reliable: function.is_kernel && !loops.has_irreducible_cycle(),
-            scattered: Vec::new(),
+            barriers_are_reliable: function.is_kernel && !loops.has_irreducible_cycle() && scattered.is_empty(),
+            scattered,
             is_kernel: function.is_kernel,
         };
         let mut parts = SecondaryMap::new();
@@ -109,7 +101,7 @@ impl Convergence {
             plan.blocks[block].is_common = divergence.is_converged(block);
         }
         plan.find_yields(function, cfg, loops);
-        plan.find_scattered(function, cfg, dominators, loops);
+        plan.find_waits(function, cfg);
         let mut planner = Planner {
             function,
             cfg,
@@ -119,11 +111,18 @@ impl Convergence {
             regions: Vec::new(),
             last_barrier: 0,
         };
-        for &join in cfg.order().iter().filter(|_| !loops.has_irreducible_cycle()) {
+        let is_tangled =
+            if loops.has_irreducible_cycle() { tangled_blocks(cfg, dominators) } else { SecondaryMap::new() };
+        for &join in cfg.order().iter().filter(|&&join| !is_tangled[join]) {
+            // Lanes sign up once, before any cycle that they leave on their way to the join.
+            let before_cycle = |fork: Block| match loops.innermost(fork).filter(|&id| !loops.contains(id, join)) {
+                Some(id) => Some(cfg.predecessors(loops[id].header)[0]),
+                None => dominators.parent(fork).filter(|_| is_tangled[fork]),
+            };
             let Some(mut fork) = dominators.parent(join) else { continue };
-            let is_loop_exit = loops.innermost(fork).is_some_and(|id| !loops.contains(id, join));
-            while let Some(id) = loops.innermost(fork).filter(|&id| !loops.contains(id, join)) {
-                fork = cfg.predecessors(loops[id].header)[0];
+            let is_loop_exit = before_cycle(fork).is_some();
+            while let Some(earlier) = before_cycle(fork) {
+                fork = earlier;
             }
             let is_header = loops.innermost(join).is_some_and(|id| loops[id].header == join);
             let is_meeting = cfg.predecessors(join).len() > 1 || (is_loop_exit && !planner.soon_meets(join));
@@ -171,39 +170,18 @@ impl Convergence {
         }
     }
 
-    /// Lanes that all run the same sequence of an operation's instructions meet at each of them in turn.
-    fn find_scattered(&mut self, function: &Function, cfg: &Cfg, dominators: &DomTree, loops: &Loops) {
-        let mut last_sites: Vec<(Intrinsic, Block)> = Vec::new();
-        let mut post_dominators = None;
+    /// Lanes that wait at a warp operation let the others pass barriers without them.
+    fn find_waits(&mut self, function: &Function, cfg: &Cfg) {
         for &block in cfg.order() {
             for inst in function[block].insts.iter().map(|&inst| &function[inst]) {
                 let Op::Intrinsic(intrinsic) = inst.op else { continue };
-                if inst.op.convergence() != ir::Convergence::Masked {
-                    continue;
+                if inst.op.convergence() == ir::Convergence::Masked || intrinsic == Intrinsic::BarrierUnaligned {
+                    let is_whole_warp =
+                        inst.args.last().and_then(|&mask| function.as_const(mask)) == Some(u32::MAX.into());
+                    let takes_turns = !is_whole_warp && intrinsic.info().ptx.starts_with("redux");
+                    self.barriers_are_reliable &= self.blocks[block].is_common && !takes_turns;
                 }
-                let is_whole_warp = inst.args.last().and_then(|&mask| function.as_const(mask)) == Some(u32::MAX.into());
-                let takes_turns = !is_whole_warp && intrinsic.info().ptx.starts_with("redux");
-                self.barriers_are_reliable &= self.blocks[block].is_common && !takes_turns;
-                if self.blocks[block].is_common {
-                    continue;
-                }
-                let Some((_, last)) = last_sites.iter_mut().find(|(known, _)| *known == intrinsic) else {
-                    last_sites.push((intrinsic, block));
-                    continue;
-                };
-                let post_dominators = post_dominators.get_or_insert_with(|| DomTree::post(function, cfg));
-                let is_sequence = dominators.dominates(*last, block)
-                    && post_dominators.dominates(block, *last)
-                    && loops.innermost(block) == loops.innermost(*last);
-                if !is_sequence && !self.scattered.contains(&intrinsic) {
-                    self.scattered.push(intrinsic);
-                }
-                *last = block;
             }
-        }
-        // A callee may hold any of them.
-        if cfg.order().iter().any(|&block| !self.blocks[block].is_common && has(function, block, is_call)) {
-            self.scattered.extend(last_sites.iter().map(|(intrinsic, _)| intrinsic));
         }
     }
 
@@ -212,15 +190,26 @@ impl Convergence {
         self.barriers_are_reliable && self.blocks[block].is_common && self.blocks[block].inside == 0
     }
 
-    pub fn warp_sync(&self, block: Block, intrinsic: Intrinsic) -> WarpSync {
-        if self.is_together(block) {
-            WarpSync::Nothing
-        } else if !self.is_kernel || (!self.blocks[block].is_common && self.scattered.contains(&intrinsic)) {
-            WarpSync::Collective
-        } else {
-            WarpSync::Wait
+    /// Whether the lanes of a warp operation may meet others that are at another instruction.
+    pub fn is_scattered(&self, inst: Inst) -> bool {
+        !self.is_kernel || self.scattered.contains(&inst)
+    }
+}
+
+/// The blocks of cycles that have several entries, with the blocks that lead into them from the side.
+fn tangled_blocks(cfg: &Cfg, dominators: &DomTree) -> SecondaryMap<Block, bool> {
+    let mut is_tangled = SecondaryMap::new();
+    for &entry in cfg.order() {
+        let is_later = |block: &&Block| cfg.position(**block) >= cfg.position(entry);
+        let retreating = cfg.predecessors(entry).iter().filter(is_later);
+        let mut pending: Vec<Block> = retreating.copied().filter(|&from| !dominators.dominates(entry, from)).collect();
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut is_tangled[block], true) {
+                pending.extend(cfg.predecessors(block).iter().filter(is_later));
+            }
         }
     }
+    is_tangled
 }
 
 impl Planner<'_> {
@@ -250,7 +239,8 @@ impl Planner<'_> {
         let stays = |block: Block| block == join || (block != fork && region_of[block] == Some(join));
         let splits = |&block: &Block| self.parts[block] && self.cfg.successors(block).iter().all(|&next| stays(next));
         let calls_anywhere = |&block: &Block| has(function, block, |op| op == Op::CallIndirect);
-        if !region.iter().any(splits) && !region[1..].iter().any(calls_anywhere) {
+        // Lanes could come to a join that lies in its own region twice, having signed up once.
+        if region_of[join] == Some(join) || (!region.iter().any(splits) && !region[1..].iter().any(calls_anywhere)) {
             return;
         }
         let mut breaks = Vec::new();

@@ -1,6 +1,7 @@
 //! Decides, while the function is still IR, what its control flow will look like in machine code.
 
 mod convergence;
+mod meetings;
 mod predicate;
 mod shape;
 
@@ -8,7 +9,8 @@ use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Aliases, Cfg, Divergence, DomTree, KnownBits, Loops, cold_blocks};
 use warpc_ir::{Block, Function, Inst, Module, Terminator, Value};
 
-pub use convergence::{Convergence, WarpSync};
+pub use convergence::Convergence;
+use meetings::Meetings;
 
 /// A predicate, and the truth value that it must have.
 pub type Guard = (Value, bool);
@@ -44,7 +46,17 @@ pub fn prepare(module: &Module, function: &Function, optimize: bool) -> Prepared
     let dominators = DomTree::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
     let is_cold = cold_blocks(&function, &cfg, &dominators);
-    let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &Divergence::new(&function), &is_cold);
+    let divergence = Divergence::new(&function);
+    let meetings = Meetings {
+        module,
+        function: &function,
+        cfg: &cfg,
+        dominators: &dominators,
+        loops: &loops,
+        divergence: &divergence,
+    };
+    let scattered = if function.is_kernel { meetings.scattered() } else { Default::default() };
+    let convergence = Convergence::plan(&function, &cfg, &dominators, &loops, &divergence, &is_cold, scattered);
     let order = shape::order(&cfg, &loops, &is_cold);
     shape::sink_into_colder_blocks(&mut function, &order, &is_cold, &loops, &guards);
     Prepared {

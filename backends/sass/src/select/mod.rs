@@ -70,6 +70,7 @@ struct Selector<'a> {
     return_address: Operand,
 
     block: ir::Block,
+    inst: Option<ir::Inst>,
     loc: Loc,
     /// The guard of the current instruction's access to memory.
     guard: Operand,
@@ -115,6 +116,7 @@ pub fn select(
         slots: SecondaryMap::new(),
         return_address: Operand::ZERO,
         block: ir.entry(),
+        inst: None,
         loc: ir.loc,
         guard: Operand::TRUE,
         synchronized: None,
@@ -152,7 +154,7 @@ impl<'a> Selector<'a> {
             self.mixed_pairs.clear();
             self.find_whole_products();
             for &inst in &ir[block].insts {
-                self.loc = ir[inst].loc;
+                (self.inst, self.loc) = (Some(inst), ir[inst].loc);
                 let guard = prepared.guards[inst];
                 self.guard =
                     guard.map_or(Operand::TRUE, |(condition, wanted)| self.word(condition).negated_if(!wanted));

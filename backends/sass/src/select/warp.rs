@@ -7,7 +7,6 @@ use warpc_sass_isa::{Arch, File, Op, Opcode};
 use super::logic::INPUTS;
 use super::{Selector, one};
 use crate::mir::{Action, Effect, Inst, Operand};
-use crate::prepare::WarpSync;
 
 const WHOLE_WARP: Operand = Operand::immediate(u32::MAX);
 const BLOCK_BARRIERS: u32 = 16;
@@ -31,14 +30,15 @@ impl Selector<'_> {
         self.wait_for(WHOLE_WARP);
     }
 
-    fn is_collective(&self, intrinsic: Intrinsic) -> bool {
-        self.prepared.convergence.warp_sync(self.block, intrinsic) == WarpSync::Collective
+    fn is_collective(&self) -> bool {
+        self.inst.is_some_and(|inst| self.prepared.convergence.is_scattered(inst))
     }
 
     /// Emits an instruction for the lanes of `mask` to run together.
     fn exchange(&mut self, is_collective: bool, mask: Operand, op: Op, results: &[Operand], sources: &[Operand]) {
         if is_collective {
-            let mut inst = Inst { effect: Effect::Wall, ..Inst::new(Action::Collective(op), results, sources) };
+            let action = Action::Collective { op, is_whole_warp: mask == WHOLE_WARP };
+            let mut inst = Inst { effect: Effect::Wall, ..Inst::new(action, results, sources) };
             inst.sources.push(mask);
             if self.arch < Arch::Sm90 {
                 // The operation is a call there, and needs room for its return address.
@@ -65,7 +65,7 @@ impl Selector<'_> {
 
     pub(super) fn masked(&mut self, intrinsic: Intrinsic, inst: &InstData) {
         let mask = inst.args.last().map_or(WHOLE_WARP, |&mask| self.word(mask));
-        let (first, is_collective) = (self.word(inst.args[0]), self.is_collective(intrinsic));
+        let (first, is_collective) = (self.word(inst.args[0]), self.is_collective());
         let results = match intrinsic {
             SyncWarp if is_collective => return self.exchange(true, mask, Opcode::Nop.into(), &[], &[]),
             SyncWarp => {
@@ -183,7 +183,7 @@ impl Selector<'_> {
             BarrierCount => "RED.POPC",
             BarrierAnd => "RED.AND",
             BarrierOr => "RED.OR",
-            BarrierUnaligned if !self.prepared.convergence.is_together(self.block) && known_name.is_some() => {
+            BarrierUnaligned if self.is_collective() && known_name.is_some() => {
                 return self.exchange(true, WHOLE_WARP, Opcode::Bar.into(), &[], &[name, count]);
             }
             _ => {

@@ -120,6 +120,8 @@ pub enum Action {
     Break,
     /// Waits at a convergence barrier.
     Converge,
+    /// Waits until the lanes of a mask have come to this very instruction.
+    WarpSync,
     /// Tells the referee that the machine instruction of this index issues.
     Issue(u32),
     Refuse(Kind, String),

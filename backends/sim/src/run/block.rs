@@ -160,7 +160,7 @@ impl Block {
             let what = match path.wait {
                 Wait::Nothing => "spinning here, on memory that no running thread changes".to_owned(),
                 Wait::WholeWarp | Wait::Convergence(_) => "waiting here for the rest of the warp".to_owned(),
-                Wait::Lanes(_, mask) => format!("waiting here for the lanes of mask {mask:#010x}"),
+                Wait::Lanes(_, mask, _) => format!("waiting here for the lanes of mask {mask:#010x}"),
                 Wait::Barrier(_) => "waiting at this barrier".to_owned(),
             };
             (

@@ -58,7 +58,7 @@ fn combine(intrinsic: Intrinsic, members: u32, values: &Values) -> [Values; 2] {
 
 impl Executor<'_> {
     /// Has the lanes that give the same mask as the first wait. The others come back to this instruction.
-    pub fn wait_for_mask(&mut self, intrinsic: Intrinsic, instruction: &Instruction) {
+    pub fn wait_for_mask(&mut self, intrinsic: Intrinsic, instruction: &Instruction, place: Option<u32>) {
         let masks = self.get(instruction.args[instruction.args.len() - 1]);
         let mask = masks[self.first_lane()];
         self.keep_only(self.lanes_where(|lane| masks[lane] == mask));
@@ -68,7 +68,7 @@ impl Executor<'_> {
             let message = format!("lane {lane} takes part in a warp operation whose mask {mask:#010x} leaves it out");
             self.report(self.finding(Kind::BadMask, lane, message));
         }
-        self.path.wait = Wait::Lanes(intrinsic, mask as u32);
+        self.path.wait = Wait::Lanes(intrinsic, mask as u32, place);
     }
 
     /// Lets go the paths whose company is complete, now that another has come to wait or has exited.
@@ -83,11 +83,13 @@ impl Executor<'_> {
             let company =
                 |wait: Wait| paths.iter().filter(|path| path.wait == wait).fold(0, |all, path| all | path.lanes);
             let complete = paths.iter().find_map(|path| match path.wait {
-                Wait::Lanes(intrinsic, mask) if mask & live & !company(path.wait) == 0 => Some((intrinsic, mask)),
+                Wait::Lanes(intrinsic, mask, _) if mask & live & !company(path.wait) == 0 => {
+                    Some((intrinsic, path.wait))
+                }
                 _ => None,
             });
-            let Some((intrinsic, mask)) = complete else { return };
-            let members = self.warp.paths.extract_if(.., |path| path.wait == Wait::Lanes(intrinsic, mask)).collect();
+            let Some((intrinsic, wait)) = complete else { return };
+            let members = self.warp.paths.extract_if(.., |path| path.wait == wait).collect();
             self.run_collective(intrinsic, members);
         }
     }

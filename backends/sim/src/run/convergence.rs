@@ -3,6 +3,7 @@
 //! Each lane keeps its own copy of a convergence barrier: the lanes that it is to wait for there. The wait is only
 //! for speed, so it is given up when the others have yielded or are themselves waiting for something else.
 
+use warpc_ir::Intrinsic;
 use warpc_sass_isa::INSTRUCTION_BYTES;
 
 use super::executor::{Executor, Next};
@@ -63,6 +64,11 @@ impl Executor<'_> {
             }
             Action::Converge => {
                 self.path.wait = Wait::Convergence(args[0].index);
+                return Ok(Next::Reschedule);
+            }
+            Action::WarpSync => {
+                self.wait_for_mask(Intrinsic::SyncWarp, instruction, Some(self.path.pc));
+                self.worker.activity.changed = true;
                 return Ok(Next::Reschedule);
             }
             Action::Issue(index) => {

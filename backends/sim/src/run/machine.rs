@@ -103,7 +103,7 @@ impl Executor<'_> {
             Barrier | BarrierPartial | BarrierCount | BarrierAnd | BarrierOr | BarrierUnaligned => {
                 self.path.wait = Wait::Barrier(self.arrive(intrinsic, instruction));
             }
-            _ if info.convergence == Convergence::Masked => self.wait_for_mask(intrinsic, instruction),
+            _ if info.convergence == Convergence::Masked => self.wait_for_mask(intrinsic, instruction, None),
             _ if info.convergence == Convergence::Aligned && self.path.lanes != self.warp.live => {
                 self.path.wait = Wait::WholeWarp;
             }

@@ -26,8 +26,8 @@ pub enum Wait {
     Nothing,
     /// For every other live lane to reach the same instruction.
     WholeWarp,
-    /// For the lanes of the mask to reach the same kind of instruction, with the same mask.
-    Lanes(Intrinsic, u32),
+    /// For the lanes of the mask to reach the same kind of instruction with the same mask, at the place if one is given.
+    Lanes(Intrinsic, u32, Option<u32>),
     Barrier(Arrival),
     /// In machine code, for the lanes that this register names.
     Convergence(u32),

@@ -80,7 +80,7 @@ impl Translator<'_> {
             "ENDCOLLECTIVE" => self.is_in_collective = false,
             "WARPSYNC" => {
                 let mask = if self.has("ALL") { self.number(I32, u64::MAX) } else { self.word(0) };
-                self.compute_all(SyncWarp, &[], &[mask]);
+                self.control(Action::WarpSync, &[mask]);
             }
             "BAR" => self.barrier(),
             "B2R" => {

@@ -5,7 +5,7 @@ use warpc_ir::Type::{I1, I8, I16, I32, I64};
 use warpc_ir::{IntCond, Intrinsic, Op, Sign};
 use warpc_sass_isa::{self as isa, File, Register};
 
-use super::operands::row;
+use super::operands::storage;
 use super::{Translated, Translator, Unknown};
 use crate::code::Operand;
 
@@ -105,6 +105,7 @@ impl Translator<'_> {
         if self.source(index).negate { self.apply_number(Op::Xor, word, u64::MAX) } else { word }
     }
 
+    /// A source of a sum, and whether it is negated.
     fn term(&mut self, index: usize) -> (Operand, bool) {
         (self.word(index), self.source(index).negate)
     }
@@ -301,7 +302,7 @@ impl Translator<'_> {
                 let bit = self.apply_number(Op::And, shifted, 1);
                 self.writes.push((predicate, bit));
             } else {
-                let bit = self.apply_number(Op::Shl, row(predicate).as_type(I32), position);
+                let bit = self.apply_number(Op::Shl, storage(predicate).as_type(I32), position);
                 let others = self.apply_number(Op::And, word, !(1 << position));
                 word = self.apply(Op::Or, others, bit);
             }

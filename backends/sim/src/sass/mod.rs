@@ -20,10 +20,10 @@ use warpc_sass_isa::{File, Instruction, Register};
 use crate::code::{
     Action, Callee, Code, Edge, Fast, FunctionCode, LOCAL_WINDOW, Layout, Operand, Parameter, SystemCall,
 };
-pub use referee::{InFlight, Referee};
-
 use crate::run::MULTIPROCESSORS;
 use crate::{Kind, SYSTEM_CALLS, Shape, code};
+use operands::Pooled;
+pub use referee::{InFlight, Referee};
 
 /// Rows beyond the hardware's registers: the result of the last reducing barrier, and the mask of a collective.
 const BARRIER_RESULT: Operand = Operand { index: Register::COUNT as u32, ty: Type::I32 };
@@ -33,6 +33,7 @@ const FIRST_TEMPORARY: u32 = Register::COUNT as u32 + 2;
 /// What recursion may use beyond the stack that a kernel declares.
 const RECURSION_BYTES: u32 = 16 << 10;
 
+/// Where the device's own functions seem to lie.
 const SYSTEM_WINDOW: u64 = 0x2003_0000_0000;
 
 /// A constant bank, in global memory.
@@ -64,6 +65,7 @@ pub fn describe_launch(code: &Code, shape: Shape, bank: &mut [u8]) {
     put(layout.multiprocessors, &(MULTIPROCESSORS as u32).to_le_bytes());
 }
 
+/// Turns a kernel into steps for the interpreter. `name` is for messages.
 pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Result<Code, String> {
     let listing =
         kernel.decode(cubin.arch).map_err(|offset| format!("the instruction at {offset:#x} of `{name}` is unknown"))?;
@@ -127,13 +129,14 @@ struct Translator<'a> {
     code: Code,
     banks: &'a Banks,
     instruction: &'a Instruction,
-    /// By width, and by bits or by place in bank 0.
-    pooled: FxHashMap<(bool, Result<u64, u16>), u32>,
+    /// The index of each constant in the pool.
+    pooled: FxHashMap<Pooled, u32>,
     /// How many narrow and wide temporaries this instruction uses.
     temporaries: [u32; 2],
     most_temporaries: [u32; 2],
     /// Results wait here until all sources have been read.
     writes: Vec<(Register, Operand)>,
+    /// A `WARPSYNC` has left [`COLLECTIVE_MASK`] for the next warp operation.
     is_in_collective: bool,
 }
 
@@ -155,6 +158,7 @@ impl<'a> Translator<'a> {
             let next = self.code.starts.len() as u32;
             self.control(Action::Skip(Edge { target: next, moves: Vec::new() }), &[guard]);
         }
+        // Each family knows its own mnemonics, and gives `Unknown` for the rest.
         let families = [Self::integer, Self::float, Self::memory, Self::warp, Self::flow];
         if !families.iter().any(|family| family(self).is_ok()) {
             self.writes.clear();
@@ -169,7 +173,7 @@ impl<'a> Translator<'a> {
 
     fn finish_writes(&mut self) {
         for (register, value) in std::mem::take(&mut self.writes) {
-            let row = operands::row(register);
+            let row = operands::storage(register);
             if matches!(register.file, File::Uniform | File::UniformPredicate) {
                 self.control(Action::Broadcast, &[row, value]);
             } else {
@@ -196,6 +200,7 @@ impl<'a> Translator<'a> {
         Loc { line: self.code.starts.len() as u32, ..Loc::NONE }
     }
 
+    /// Adds a step that has no results.
     fn control(&mut self, action: Action, args: &[Operand]) {
         self.code.push(code::Instruction::control(action, args, self.loc()), Fast::NONE);
     }
@@ -216,6 +221,7 @@ impl<'a> Translator<'a> {
         Operand { index: self.temporaries[width] - 1 + if width == 0 { FIRST_TEMPORARY } else { 0 }, ty }
     }
 
+    /// Adds a step that runs an operation of the IR, and gives the temporaries with its results.
     fn compute_all(&mut self, op: impl Into<Op>, types: &[Type], args: &[Operand]) -> Vec<Operand> {
         let op = op.into();
         let results: Vec<Operand> = types.iter().map(|&ty| self.temporary(ty)).collect();
@@ -236,6 +242,7 @@ impl<'a> Translator<'a> {
         self.compute(op, a.ty, &[a, b])
     }
 
+    /// An operation whose second operand is a literal.
     fn apply_number(&mut self, op: Op, a: Operand, bits: u64) -> Operand {
         let b = self.number(if matches!(op, Op::Shl | Op::Shr(_)) { Type::I32 } else { a.ty }, bits);
         self.compute(op, if matches!(op, Op::ICmp(_)) { Type::I1 } else { a.ty }, &[a, b])

@@ -8,15 +8,27 @@ use warpc_sass_isa::{self as isa, Register, Value};
 use super::Translator;
 use crate::code::{Action, Operand, Parameter};
 
-pub fn row(register: Register) -> Operand {
+/// What an entry of the pool of constants holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Pooled {
+    Number {
+        is_wide: bool,
+        bits: u64,
+    },
+    /// The word at this offset of bank 0, which each launch fills in.
+    Parameter(u16),
+}
+
+/// The interpreter's register that stands for one of the hardware's.
+pub fn storage(register: Register) -> Operand {
     Operand { index: register.number() as u32, ty: if register.file.is_predicate() { I1 } else { I32 } }
 }
 
 impl Translator<'_> {
     pub(super) fn number(&mut self, ty: Type, bits: u64) -> Operand {
         let (pool, bits) = (&mut self.code.pool, bits & ty.mask());
-        let index =
-            *self.pooled.entry((ty.bits() == 64, Ok(bits))).or_insert_with(|| pool.add_constant(ty, bits).index);
+        let entry = self.pooled.entry(Pooled::Number { is_wide: ty.bits() == 64, bits });
+        let index = *entry.or_insert_with(|| pool.add_constant(ty, bits).index);
         Operand { index, ty }
     }
 
@@ -32,7 +44,7 @@ impl Translator<'_> {
     pub(super) fn word_of(&mut self, operand: isa::Operand, word: u8) -> Operand {
         match operand.value {
             Value::Register(register) if register.is_zero() => self.number(I32, 0),
-            Value::Register(register) => row(register.offset(word)),
+            Value::Register(register) => storage(register.offset(word)),
             Value::Immediate(bits) | Value::Target(bits) => self.number(I32, if word == 0 { bits.into() } else { 0 }),
             Value::Constant { bank, offset } => self.constant_word(bank, offset.wrapping_add(4 * u16::from(word))),
         }
@@ -41,7 +53,7 @@ impl Translator<'_> {
     fn constant_word(&mut self, bank: u8, offset: u16) -> Operand {
         if bank == PARAMETER_BANK {
             let code = &mut self.code;
-            let index = *self.pooled.entry((false, Err(offset))).or_insert_with(|| {
+            let index = *self.pooled.entry(Pooled::Parameter(offset)).or_insert_with(|| {
                 let entry = code.pool.add_constant(I32, 0);
                 code.pooled_parameters.push((entry, Parameter { offset: offset.into(), size: 4 }));
                 entry.index
@@ -71,6 +83,7 @@ impl Translator<'_> {
         results
     }
 
+    /// The first word of the source at `index`.
     pub(super) fn word(&mut self, index: usize) -> Operand {
         self.word_of(self.source(index), 0)
     }
@@ -80,6 +93,7 @@ impl Translator<'_> {
         self.compute(Op::Pack, I64, &words)
     }
 
+    /// The first two words of the source at `index`, as one value.
     pub(super) fn pair(&mut self, index: usize) -> Operand {
         self.pair_of(self.source(index), 0)
     }
@@ -92,12 +106,13 @@ impl Translator<'_> {
 
     pub(super) fn predicate(&mut self, operand: isa::Operand) -> Operand {
         match operand.as_register().filter(|register| !register.is_zero()) {
-            Some(register) if operand.negate => self.apply_number(Op::Xor, row(register), 1),
-            Some(register) => row(register),
+            Some(register) if operand.negate => self.apply_number(Op::Xor, storage(register), 1),
+            Some(register) => storage(register),
             None => self.number(I1, u64::from(!operand.negate)),
         }
     }
 
+    /// The source at `index`, which is a predicate, with any negation applied.
     pub(super) fn condition(&mut self, index: usize) -> Operand {
         self.predicate(self.source(index))
     }
@@ -117,6 +132,7 @@ impl Translator<'_> {
         self.results(true).any(|register| !register.is_zero())
     }
 
+    /// `position` counts only the results that are predicates.
     pub(super) fn set_predicate(&mut self, position: usize, value: Operand) {
         let register = self.results(true).nth(position).filter(|register| !register.is_zero());
         self.writes.extend(register.map(|register| (register, value)));
@@ -134,6 +150,7 @@ impl Translator<'_> {
         }
     }
 
+    /// Writes the first result that is not a predicate.
     pub(super) fn set(&mut self, value: Operand) {
         self.set_nth(0, &[value]);
     }
