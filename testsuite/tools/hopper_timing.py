@@ -128,6 +128,7 @@ CHAINS = {
     "BSSY and BSYNC": "BSSY B0, `(L{n}) ; BSYNC B0 ; L{n}:",
     "SHFL, collective": "WARPSYNC.COLLECTIVE R28, `(L{n}) ; SHFL.BFLY PT, {d}, {d}, 0x1, 0x1f ;"
     " NOP {{stall=1 wait=0,1,2,3,4,5}} ; ENDCOLLECTIVE ; L{n}:",
+    "SHFL, behind BRA.DIV": "UMOV UR8, 0xffffffff ; BRA.DIV UR8, `(L{n}) ; SHFL.BFLY PT, {d}, {d}, 0x1, 0x1f ; L{n}:",
 }
 STREAMS = {
     "FFMA": "FFMA {d}, {d}, R21, R21",
@@ -288,6 +289,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--warpc", default="warpc", metavar="PATH")
     parser.add_argument("--assemble-only", action="store_true", help="only see that every kernel assembles")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the tables whose titles have this text")
     options = parser.parse_args()
     gpu = None if options.assemble_only else Gpu()
     pool = ThreadPoolExecutor()
@@ -297,6 +299,8 @@ def main() -> int:
 
     too_short = 0
     for title, (firsts, seconds) in SWEEPS.items():
+        if options.only not in title:
+            continue
         print(f"\n{title} (measured/allowed)\n{'':12}" + "".join(f"{name:>10}" for name in seconds))
         for name, first in firsts.items():
             cells = []
@@ -312,6 +316,8 @@ def main() -> int:
         ("Cycles from one to the next, in a chain", {name: [pattern] for name, pattern in CHAINS.items()}, 1, 32),
         ("Cycles of a scheduler for each, with eight warps", streams, 6, 1024),
     ):
+        if options.only not in title:
+            continue
         print(f"\n{title}")
         cubins = assemble_all([timed_source(patterns, groups) for patterns in cases.values()])
         for name, (cubin, _) in zip(cases, cubins, strict=True):

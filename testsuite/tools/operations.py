@@ -39,9 +39,9 @@ def width(kind: str) -> int:
 def integer_operations() -> Iterator[Operation]:
     for kind in (kind for kind in INTEGERS if not kind.endswith("8")):
         bits = f"b{width(kind)}"
-        for name in ("add", "sub", "mul.lo", "mul.hi", "min", "max"):
+        for name in ("add", "sub", "mul.lo", "mul.hi", "min", "max", "div", "rem"):
             yield f"{name}.{kind}", (kind,) * 3
-        yield f"mad.lo.{kind}", (kind,) * 4
+        yield from ((f"mad.{half}.{kind}", (kind,) * 4) for half in ("lo", "hi"))
         yield f"shr.{kind}", (kind, kind, "u32")
         yield from ((f"setp.{order}.{kind}", ("pred", kind, kind)) for order in ("eq", "lt", "ge"))
         if kind[0] == "s":
@@ -49,10 +49,14 @@ def integer_operations() -> Iterator[Operation]:
             yield from ((f"{name}.{bits}", (kind,) * 3) for name in ("and", "or", "xor"))
             yield f"shl.{bits}", (kind, kind, "u32")
         if width(kind) > 16:
-            yield f"bfind.{kind}", ("u32", kind)
+            yield from ((f"{name}.{kind}", ("u32", kind)) for name in ("bfind", "bfind.shiftamt"))
+            yield f"bfe.{kind}", (kind, kind, "u32", "u32")
             yield from ((f"{name}.{bits}", ("u32", kind)) for name in ("popc", "clz") if kind[0] == "u")
     for name in ("prmt.b32", "shf.l.wrap.b32", "shf.r.clamp.b32", "dp4a.u32.s32", "dp4a.s32.u32", "sad.s32"):
         yield name, ("u32",) * 4
+    for name in ("add.sat.s32", "sub.sat.s32", "mul24.lo.s32", "mul24.hi.u32", "bmsk.clamp.b32", "szext.wrap.s32"):
+        yield name, ("u32",) * 3
+    yield from ((f"brev.b{bits}", (f"u{bits}",) * 2) for bits in (32, 64))
     yield "mad.wide.s32", ("s64", "s32", "s32", "s64")
     yield "mad.wide.u32", ("u64", "u32", "u32", "u64")
 
@@ -68,6 +72,9 @@ def float_operations() -> Iterator[Operation]:
         yield from ((f"{name}.{kind}", (kind,) * 3) for name in ("min", "max", "sub.rn", "mul.rn"))
         yield from ((f"{name}.{kind}", (kind, kind)) for name in ("neg", "abs"))
         yield f"fma.rn.{kind}", (kind,) * 4
+    yield from ((f"{name}.ftz.f16", ("f16",) * 3) for name in ("add.rn", "mul.rn", "min"))
+    yield from ((f"fma.rn.{modifier}.f16", ("f16",) * 4) for modifier in ("ftz", "sat", "relu"))
+    yield from ((f"copysign.{kind}", (kind,) * 3) for kind in ("f32", "f64"))
     for kind in FLOATS:
         yield from ((f"setp.{order}.{kind}", ("pred", kind, kind)) for order in ("lt", "neu", "ge", "nan"))
     for name in ("ex2", "lg2", "sin", "cos", "tanh", "rsqrt", "sqrt", "rcp"):
@@ -83,6 +90,7 @@ def conversions() -> Iterator[Operation]:
             yield f"cvt.{rounding}.{real}.{integer}", (real, integer)
     for (narrow, wide), rounding in itertools.product(itertools.combinations(FLOATS, 2), ROUNDINGS):
         yield f"cvt.{rounding}.{narrow}.{wide}", (narrow, wide)
+    yield from ((f"cvt.{rounding}.ftz.f32.f64", ("f32", "f64")) for rounding in ROUNDINGS)
     for narrow, wide in itertools.product(FLOATS[:3], FLOATS[2:]):
         yield f"cvt.{wide}.{narrow}", (wide, narrow)
     yield from ((f"cvt.sat.{kind}.{kind}", (kind, kind)) for kind in ("f16", "f32", "f64"))
@@ -136,6 +144,8 @@ def edge_values(kind: str) -> list[int]:
         top = (1 << (bits - 1 - fraction)) - 1
         exponents = [0, 1, top // 2 - 1, top // 2, top // 2 + 7, min(top // 2 + 31, top - 2), top - 1, top]
         values = [exponent << fraction | low for exponent in exponents for low in (0, 1, (1 << fraction) - 1)]
+        if kind == "f64":  # just below the least normal single
+            values += [(0x381 << 52) - step for step in (1, 1 << 29)]
     else:
         values = [0, 1, 2, 7, 31, 32, 33, 64, 127, 128, 255, 256, 2**15 - 1, 2**31 - 1, 2**32 - 1, 2**63 - 1, 2**24 + 1]
     return [(value ^ sign) & ((1 << bits) - 1) for value in values for sign in (0, 1 << (bits - 1))]
@@ -161,6 +171,8 @@ def differences(operation: Operation, data: Any, ours: Any, theirs: Any, is_exac
     """The threads whose results differ. Only the hardware gives its own approximations exactly."""
     mnemonic, kinds = operation
     differ = ours != theirs
+    if mnemonic.startswith(("div", "rem")) and kinds[0] in INTEGERS:
+        differ &= data[:, 2] << np.uint64(64 - width(kinds[0])) != 0  # the result of dividing by zero is not specified
     if not is_exact and ("approx" in mnemonic or "full" in mnemonic):
         floor = 1e-4 if mnemonic.startswith(("sin", "cos", "lg2")) else 2e-38
         with np.errstate(all="ignore"):

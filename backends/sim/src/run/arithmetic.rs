@@ -54,6 +54,19 @@ fn floats<const N: usize>(view: &mut View, step: &Fast, makes_float: bool, compu
     u32::write(view, step.result, results);
 }
 
+/// For a result that doubles with the first and third operand. A GPU flushes it if it is subnormal when rounded to full
+/// precision, as the doubled result is.
+#[inline(always)]
+fn products<const N: usize>(view: &mut View, step: &Fast, compute: impl Fn(f32, f32, f32) -> f32) {
+    if !step.flushes {
+        return floats::<N>(view, step, true, |a, b, c| single(compute(a, b, c)));
+    }
+    floats::<N>(view, step, true, |a, b, c| {
+        let is_tiny = compute(2.0 * a, b, 2.0 * c).abs() < 2.0 * f32::MIN_POSITIVE;
+        single(compute(a, b, c)) & if is_tiny { SIGN } else { u32::MAX }
+    });
+}
+
 #[inline(always)]
 fn doubles(view: &mut View, step: &Fast, compute: impl Fn(f64, f64) -> f64) {
     binary(view, step, |a: u64, b: u64| compute(f64::from_bits(a), f64::from_bits(b)).to_bits());
@@ -144,9 +157,9 @@ pub fn run(view: &mut View, steps: &[Fast]) -> usize {
 
             FloatAdd => floats::<2>(view, step, true, |a, b, _| single(a + b)),
             FloatSub => floats::<2>(view, step, true, |a, b, _| single(a - b)),
-            FloatMul => floats::<2>(view, step, true, |a, b, _| single(a * b)),
-            FloatDiv => floats::<2>(view, step, true, |a, b, _| single(a / b)),
-            FloatFma => floats::<3>(view, step, true, |a, b, c| single(a.mul_add(b, c))),
+            FloatMul => products::<2>(view, step, |a, b, _| a * b),
+            FloatDiv => products::<2>(view, step, |a, b, _| a / b),
+            FloatFma => products::<3>(view, step, |a, b, c| a.mul_add(b, c)),
             FloatSqrt => floats::<1>(view, step, true, |a, _, _| single(a.sqrt())),
             FloatMin => floats::<2>(view, step, false, |a, b, _| extreme(a, b, true)),
             FloatMax => floats::<2>(view, step, false, |a, b, _| extreme(a, b, false)),

@@ -72,6 +72,14 @@ fn flush_if(ftz: bool, ty: Type, bits: u64) -> u64 {
     if ftz { flush(ty, bits) } else { bits }
 }
 
+/// The GPU flushes a result that is subnormal when rounded to full precision, although the coarser rounding of
+/// subnormal numbers may have lifted it to the least normal one. Twice the result, rounded, tells which it is.
+fn flush_result(ty: Type, bits: u64, doubled: impl FnOnce() -> u64) -> u64 {
+    let magnitude = |bits: u64| bits & !ty.sign_bit();
+    let is_least_normal = magnitude(bits) > 1 && flush(ty, magnitude(bits) - 1) == 0 && flush(ty, magnitude(bits)) != 0;
+    if is_least_normal && magnitude(doubled()) < 2 * magnitude(bits) { bits & ty.sign_bit() } else { flush(ty, bits) }
+}
+
 fn saturate(ty: Type, bits: u64) -> u64 {
     match widen(ty, bits) {
         value if value > 1.0 => narrow(ty, Rounding::Nearest, 1.0),
@@ -82,7 +90,10 @@ fn saturate(ty: Type, bits: u64) -> u64 {
 
 pub fn convert_float(from: Type, to: Type, mode: FloatMode, bits: u64) -> u64 {
     let value = widen(from, flush_if(mode.ftz && from == Type::F32, from, bits));
-    let bits = flush_if(mode.ftz && to == Type::F32, to, narrow(to, mode.rounding, value));
+    let mut bits = narrow(to, mode.rounding, value);
+    if mode.ftz && to == Type::F32 {
+        bits = flush_result(to, bits, || narrow(to, mode.rounding, 2.0 * value));
+    }
     if mode.saturate { saturate(to, bits) } else { bits }
 }
 
@@ -144,10 +155,11 @@ fn arithmetic(op: Op, ty: Type, mode: FloatMode, args: &[u64]) -> u64 {
         let operand = operands.into_iter().find(|&bits| ty == Type::F64 && f64::from_bits(bits).is_nan());
         bits = operand.map_or(canonical_nan(ty), |nan| nan | 1 << 51);
     }
-    // Division flushes before it rounds, so a quotient just below the least normal number does not round up to it.
-    let quotient = || widen(ty, operands[0]) / widen(ty, operands[1]);
-    if matches!(op, Op::FDiv(_)) && mode.ftz && ty == Type::F32 && quotient().abs() < f32::MIN_POSITIVE.into() {
-        bits &= ty.sign_bit();
+    if mode.ftz && matches!(op, Op::FMul(_) | Op::FDiv(_) | Op::Fma(_)) {
+        let twice = |bits: u64| narrow(ty, Rounding::Nearest, 2.0 * widen(ty, bits));
+        let doubled = [twice(operands[0]), operands[1], twice(operands[2])];
+        let unflushed = FloatMode { rounding: mode.rounding, ..FloatMode::IEEE };
+        bits = flush_result(ty, bits, || arithmetic(op, ty, unflushed, &doubled));
     }
     bits = flush_if(mode.ftz, ty, bits);
     if mode.saturate { saturate(ty, bits) } else { bits }
