@@ -2,6 +2,8 @@
 //! The figures in `timing` come from here.
 //!
 //!     cargo run -p warpc-sass-isa --example survey -- FILE.cubin...
+//!
+//! Set `BY_NAME=Alu,Shared` to split those units by instruction, since a unit's least distance can hide a slower member.
 
 use std::collections::BTreeMap;
 

@@ -26,7 +26,9 @@ pub fn close(arch: Arch, code: &mut Vec<u128>) {
     let spin = Instruction::new(Opcode::Bra, &[], &[Operand::TRUE, Operand::new(Value::Target(0))]);
     let spin = Instruction { control: filler().control, ..spin };
     let [spin, filler] = [spin, filler()].map(|instruction| crate::encode(arch, &instruction, 0).unwrap_or_default());
-    if code.last() != Some(&filler) || !code.len().is_multiple_of(PADDING_WORDS) {
+    // Turing needs no spare words, so ptxas may end its code with the branch itself.
+    let is_closed = code.last() == Some(&filler) || (arch == Arch::Sm75 && code.last() == Some(&spin));
+    if !is_closed || !code.len().is_multiple_of(PADDING_WORDS) {
         code.push(spin);
         code.resize((code.len() + PADDING_WORDS).next_multiple_of(PADDING_WORDS), filler);
     }

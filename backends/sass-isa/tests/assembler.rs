@@ -89,6 +89,13 @@ fn a_cubin_survives_the_file_and_the_text() {
 }
 
 #[test]
+fn turing_code_that_ends_with_its_closing_branch_is_not_padded() {
+    let body = "NOP ;\n".repeat(6) + "EXIT ;\nend:\nBRA `(end) {stall=0 yield} ;\n";
+    let cubin = |arch| assemble(&format!(".version 1\n.target {arch}\n.kernel \"k\"\n{body}")).unwrap().cubin;
+    assert_eq!([cubin("sm_75"), cubin("sm_90")].map(|cubin| cubin.kernels[0].code.len()), [8, 24]);
+}
+
+#[test]
 fn files_as_editors_save_them_assemble_alike() {
     let saved = format!("\u{feff}{}", PROGRAM.replace("    ", "\t").replace('\n', "\r\n").trim_end());
     assert_eq!(assemble(&saved).unwrap().cubin, assemble(PROGRAM).unwrap().cubin);
@@ -99,6 +106,21 @@ fn a_short_stall_draws_a_warning() {
     let warnings = assemble(&PROGRAM.replace("0.5 ;", "0.5 {stall=2} ;")).unwrap().warnings;
     let texts: Vec<(usize, &str)> = warnings.iter().map(|warning| (warning.line, warning.text.as_str())).collect();
     insta::assert_debug_snapshot!(texts);
+}
+
+#[test]
+fn hazards_are_followed_through_calls_and_returns() {
+    let warnings = |before: &str, inside: &str| {
+        let text = format!(
+            ".version 1\n.target sm_90\n.kernel \"k\"\nstart:\n{before} ;\nCALL.REL.NOINC `(callee) {{stall=6}} ;\n\
+             FADD R1, R0, R0 {{stall=1}} ;\nEXIT ;\ncallee:\n{inside} ;\nRET.REL.NODEC R20 `(start) {{stall=6}} ;\n"
+        );
+        assemble(&text).unwrap().warnings.into_iter().map(|warning| warning.line).collect::<Vec<_>>()
+    };
+    let slow = "POPC R0, R2 {stall=2 write=0}";
+    assert_eq!(warnings(slow, "NOP {stall=1}"), [7]);
+    assert_eq!(warnings("NOP {stall=1}", slow), [7]);
+    assert_eq!(warnings(slow, "NOP {stall=1 wait=0}"), []);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use warpc_ir::{Diagnostic, Module};
-use warpc_sass::Usage;
+use warpc_sass::{Spill, Usage};
 use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
 
@@ -74,9 +74,6 @@ fn refuse_spills(module: &Module, usage: &Usage) -> Option<Diagnostic> {
     Some(module.error_at(first.loc, message).with_note("`-v` without `--Werror spills` lists them"))
 }
 
-/// How many spilled values the report lists for one kernel.
-const LISTED_SPILLS: usize = 20;
-
 fn describe(module: &Module, usage: &Usage) -> String {
     let Usage { kernel, registers, barriers, shared_bytes, constant_bytes, stack_bytes, .. } = usage;
     let mut text = format!(
@@ -84,15 +81,19 @@ fn describe(module: &Module, usage: &Usage) -> String {
          {constant_bytes} bytes constant memory, {stack_bytes} bytes stack, {} bytes spill stores, {} bytes spill loads\n",
         usage.spill_store_bytes, usage.spill_load_bytes,
     );
-    for spill in usage.spills.iter().take(LISTED_SPILLS) {
-        let file = module.files.get(usize::from(spill.loc.file)).filter(|_| !spill.loc.is_none());
-        let place = file.map_or(String::new(), |file| format!(" computed at {file}:{}", spill.loc.line));
-        let cause = if spill.crosses_call { "lives across a call, and " } else { "" };
-        let (bytes, limit) = (spill.bytes, usage.register_limit);
-        text += &format!("  spilled {bytes} bytes{place}: the value {cause}does not fit in {limit} registers\n");
-    }
-    if usage.spills.len() > LISTED_SPILLS {
-        text += &format!("  and {} more\n", usage.spills.len() - LISTED_SPILLS);
+    let line_and_cause = |spill: &Spill| (spill.loc.file, spill.loc.line, spill.crosses_call);
+    let mut spills = usage.spills.clone();
+    spills.sort_by_key(line_and_cause);
+    for alike in spills.chunk_by(|a, b| line_and_cause(a) == line_and_cause(b)) {
+        let Spill { loc, crosses_call, .. } = alike[0];
+        let file = module.files.get(usize::from(loc.file)).filter(|_| !loc.is_none());
+        let place = file.map_or(String::new(), |file| format!(" computed at {file}:{}", loc.line));
+        let cause = if crosses_call { "live across a call, and " } else { "" };
+        let (count, bytes) = (alike.len(), alike.iter().map(|spill| spill.bytes).sum::<u32>());
+        let limit = usage.register_limit;
+        text += &format!(
+            "  spilled {bytes} bytes in {count} value(s){place}: they {cause}do not fit in {limit} registers\n"
+        );
     }
     text
 }

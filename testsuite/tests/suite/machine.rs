@@ -22,9 +22,11 @@ pub fn all_programs() -> Vec<PathBuf> {
 }
 
 pub fn trials() -> Vec<Trial> {
+    let launches = ["launches/meetings.cu", "launches/underflow.cu"].map(in_suite);
     let groups = [
         for_each_file("machine::checked", all_programs(), passes_the_checkers),
         for_each_file("machine::text", kernels(), survives_the_assembler),
+        for_each_file("machine::launches", launches.to_vec(), passes_as_machine_code),
         needing("ptxas", for_each_file("machine::nvidia_tools::ptxas", kernels(), survives_from_ptxas)),
     ];
     let single = [Trial::test("machine::spills_can_be_errors", spills_can_be_errors)];
@@ -40,6 +42,11 @@ fn spills_can_be_errors() -> Outcome {
     let refusal =
         compile(&source, &cubin, &["-cubin", "--Werror", "spills", "-maxrregcount=24"]).err().ok_or("no error")?;
     assert!(refusal.message().is_some_and(|text| text.contains("does not fit in 24 registers")), "{refusal:?}");
+
+    let report = warpc().arg(&source).args(["-cubin", "-v", "-maxrregcount=24", "-o"]).arg(&cubin).output()?.stderr;
+    let report = String::from_utf8(report)?;
+    let says_which_and_why = |line: &str| line.contains("swap_cycles.cu:") && line.ends_with("fit in 24 registers");
+    assert!(report.lines().any(says_which_and_why), "{report}");
     Ok(())
 }
 
@@ -79,6 +86,16 @@ fn passes_the_checkers(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     for option in ["-O3", "-O0", "-maxrregcount=32"] {
         compile(source, &folder.path().join("out.cubin"), &["-cubin", "--verify-each", option])?;
+    }
+    Ok(())
+}
+
+fn passes_as_machine_code(source: &Path) -> Outcome {
+    for arch in Arch::ALL {
+        for options in [&["-O3"][..], &["-O0"], &["--seed", "5"]] {
+            let device = [&format!("-arch={arch}"), "--verify-each", "--device", "sim-sass"];
+            stdout_of(warpc().arg("test").arg(source).args(device).args(options))?;
+        }
     }
     Ok(())
 }

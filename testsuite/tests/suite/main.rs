@@ -6,6 +6,7 @@ mod explain;
 mod faults;
 mod library;
 mod machine;
+mod mutation;
 mod nvdisasm;
 mod passes;
 mod programs;
@@ -19,6 +20,7 @@ fn main() -> std::process::ExitCode {
         passes::trials(),
         ptx::trials(),
         machine::trials(),
+        mutation::trials(),
         nvdisasm::trials(),
         docs::trials(),
         explain::trials(),

@@ -6,7 +6,7 @@
 
 mod rules;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arch::Arch;
 use crate::instruction::{INSTRUCTION_BYTES, Instruction, Register};
@@ -47,7 +47,8 @@ impl Hazard {
     }
 }
 
-/// Finds, for each instruction, one that follows it too closely. Returns and indirect jumps end a path.
+/// Finds, for each instruction, one that follows it too closely. Paths lead through direct calls and their returns,
+/// and end at a jump or call through a register.
 pub fn check(arch: Arch, code: &[Instruction]) -> Vec<Hazard> {
     let rules = Rules::new(arch, code);
     let mut walk = Walk::new(&rules, code);
@@ -72,9 +73,19 @@ struct Walk<'a> {
     rules: &'a Rules,
     code: &'a [Instruction],
     is_target: Vec<bool>,
-    /// Flights, each with the instruction that it meets next.
-    pending: Vec<(Flight, usize)>,
-    seen: FxHashSet<(Flight, usize)>,
+    /// For each `RET`, the instructions after the direct calls of its function.
+    return_sites: FxHashMap<usize, Vec<usize>>,
+    pending: Vec<Step>,
+    seen: FxHashSet<Step>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Step {
+    flight: Flight,
+    /// The instruction that the flight meets next.
+    at: usize,
+    /// Where the running function returns to, if the flight began before its call.
+    returns_to: Option<usize>,
 }
 
 fn callee(instruction: &Instruction) -> Option<usize> {
@@ -82,21 +93,47 @@ fn callee(instruction: &Instruction) -> Option<usize> {
     target.map(|offset| (offset / INSTRUCTION_BYTES) as usize)
 }
 
+fn return_sites(code: &[Instruction]) -> FxHashMap<usize, Vec<usize>> {
+    let mut by_callee = FxHashMap::<usize, Vec<usize>>::default();
+    for (index, instruction) in code.iter().enumerate() {
+        callee(instruction).into_iter().for_each(|entry| by_callee.entry(entry).or_default().push(index + 1));
+    }
+    let mut by_return = FxHashMap::<usize, Vec<usize>>::default();
+    for (entry, sites) in by_callee {
+        let (mut pending, mut seen) = (vec![entry], FxHashSet::default());
+        while let Some(index) = pending.pop() {
+            let Some(instruction) = code.get(index).filter(|_| seen.insert(index)) else { continue };
+            if instruction.op.opcode == Opcode::Ret {
+                by_return.entry(index).or_default().extend(&sites);
+            }
+            pending.extend(instruction.falls_through().then_some(index + 1).into_iter().chain(instruction.jump()));
+        }
+    }
+    by_return
+}
+
 impl<'a> Walk<'a> {
     fn new(rules: &'a Rules, code: &'a [Instruction]) -> Walk<'a> {
         let mut is_target = vec![false; code.len()];
         let targets = code.iter().filter_map(|instruction| instruction.jump().or(callee(instruction)));
         targets.filter(|&target| target < code.len()).for_each(|target| is_target[target] = true);
-        Walk { rules, code, is_target, pending: Vec::new(), seen: FxHashSet::default() }
+        let return_sites = return_sites(code);
+        return_sites.values().flatten().filter(|&&site| site < code.len()).for_each(|&site| is_target[site] = true);
+        Walk { rules, code, is_target, return_sites, pending: Vec::new(), seen: FxHashSet::default() }
     }
 
-    /// Sends a flight on from the instruction at `index`. Says whether all that can come next is known.
-    fn go_on(&mut self, flight: Flight, index: usize) -> bool {
-        let instruction = &self.code[index];
+    /// Sends a flight on from the instruction that it has just met. Says whether all that can come next is known.
+    fn go_on(&mut self, step: Step) -> bool {
+        let (instruction, index, flight) = (&self.code[step.at], step.at, step.flight);
         let calls = instruction.leaves_function() && !instruction.is_guarded();
         let next = (instruction.falls_through() && !calls).then_some(index + 1);
-        let successors = next.into_iter().chain(instruction.jump()).chain(callee(instruction));
-        self.pending.extend(successors.filter(|&at| at < self.code.len()).map(|at| (flight, at)));
+        self.pending.extend(next.into_iter().chain(instruction.jump()).map(|at| Step { at, ..step }));
+        self.pending.extend(callee(instruction).map(|at| Step { flight, at, returns_to: Some(index + 1) }));
+        if instruction.op.opcode == Opcode::Ret {
+            let any_site = self.return_sites.get(&index).map_or(&[][..], Vec::as_slice);
+            let sites = if step.returns_to.is_some() { step.returns_to.as_slice() } else { any_site };
+            self.pending.extend(sites.iter().map(|&at| Step { flight, at, returns_to: None }));
+        }
         !instruction.leaves_function() || instruction.op.opcode == Opcode::Call || self.rules.lands_at_once(flight)
     }
 
@@ -104,13 +141,13 @@ impl<'a> Walk<'a> {
         let Some(flight) = self.rules.launch(earlier) else { return Ok(Ending::Landed) };
         self.pending.clear();
         self.seen.clear();
-        let mut is_known = self.go_on(flight, earlier);
-        while let Some((flight, at)) = self.pending.pop() {
-            if self.is_target[at] && !self.seen.insert((flight, at)) {
+        let mut is_known = self.go_on(Step { flight, at: earlier, returns_to: None });
+        while let Some(step) = self.pending.pop() {
+            if step.at >= self.code.len() || (self.is_target[step.at] && !self.seen.insert(step)) {
                 continue;
             }
-            if let Some(flight) = self.rules.meet(self.code, flight, at)? {
-                is_known &= self.go_on(flight, at);
+            if let Some(flight) = self.rules.meet(self.code, step.flight, step.at)? {
+                is_known &= self.go_on(Step { flight, ..step });
             }
         }
         Ok(if is_known { Ending::Landed } else { Ending::Lost })

@@ -2,7 +2,7 @@
 //!
 //! The hardware does not check whether a fixed-latency result has arrived, so these figures decide correctness. Each
 //! is the least distance that ptxas leaves in a large sample of its output (see `examples/survey.rs`), or more where
-//! the sample is thin.
+//! the sample is thin. `testsuite/tools/hopper_timing.py` checks on a GPU that Hopper needs no more.
 
 mod turing;
 
@@ -273,7 +273,8 @@ pub fn least_stall(op: Op) -> u32 {
 /// The pipes that instructions compete for.
 pub const PIPES: usize = 9;
 
-/// The pipe that an instruction enters, and for how many cycles the next one there must wait.
+/// The pipe that an instruction enters, and for how many cycles the next one there must wait. Units of variable latency
+/// have queues, which take a burst faster than the unit works it off.
 pub fn occupancy(arch: Arch, op: Op) -> (usize, u32) {
     match op.unit() {
         // These share their sixteen lanes with the multiplier.
