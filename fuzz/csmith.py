@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compile Csmith programs as device code, run each on one thread by every route, and compare with the system compiler.
 
-Needs Debian's csmith and libcsmith-dev. A seed is skipped if the system compiler rejects its program, or if that runs
-natively for more than a moment. Programs and their expected output are kept, so a second campaign is quicker.
+Needs Debian's csmith and libcsmith-dev. A seed is skipped if the system compiler rejects its program, or if that makes
+a misaligned access or runs natively for more than a moment. Programs and their expected output are kept, so a second campaign is quicker.
 """
 
 import argparse
@@ -14,12 +14,15 @@ from itertools import count
 from pathlib import Path
 
 ARCHITECTURES = ["75", "80", "86", "89", "90"]
+# Csmith takes the addresses of packed members. A misaligned access through one is undefined, and faults on a GPU.
+HOST_FLAGS = ["-w", "-Wno-narrowing", "-pipe", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]
 SAFE_MATH = Path("/usr/include/csmith/safe_math.h")
 PRELUDE = """
 #include <float.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #ifndef __CUDACC__
 extern "C" float fabsf(float);
 extern "C" double fabs(double);
@@ -72,10 +75,10 @@ def prepare(seed: int, folder: Path) -> str:
     record, source, native = (folder / f"{seed}.{extension}" for extension in ("expected", "cu", "native"))
     if not record.exists():
         # Most of Csmith's C is also C++, and has other shapes than what it writes for C++.
-        language = ["--lang-cpp"] if seed % 2 else ["--no-volatiles"]
+        language = ["--lang-cpp"] if seed % 4 else ["--no-volatiles"]
         made, program = run(["csmith", "--seed", str(seed), "--max-funcs", "5", *language], folder, 120)
         source.write_text(as_cuda(program))
-        built = made and run(["c++", "-w", "-Wno-narrowing", "-x", "c++", str(source), "-o", str(native)], folder, 120)[0]
+        built = made and run(["c++", *HOST_FLAGS, "-x", "c++", str(source), "-o", str(native)], folder, 120)[0]
         ended, printed = run([str(native)], folder, 0.1) if built else (False, "")
         record.write_text(printed.strip() if ended else "")
         native.unlink(missing_ok=True)
