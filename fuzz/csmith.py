@@ -2,14 +2,17 @@
 """Compile Csmith programs as device code, run each on one thread by every route, and compare with the system compiler.
 
 Needs Debian's csmith and libcsmith-dev. A seed is skipped if the system compiler rejects its program, or if that makes
-a misaligned access or runs natively for more than a moment. Programs and their expected output are kept, so a second campaign is quicker.
+a misaligned access or runs natively for more than 50 ms. Programs and their expected output are kept, so a second
+campaign is quicker.
 """
 
 import argparse
 import re
+import signal
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -55,18 +58,17 @@ def as_cuda(program: str) -> str:
     program = program.replace('#include "csmith.h"', "")
     program = re.sub(r"\(void\*\)0|\bNULL\b", "nullptr", program)
     program = re.sub(r"(?m)^static ", "static __device__ ", program)
-    program = re.sub(r"(?m)^(\s+)(.*operator=\()", r"\1__device__ \2", program)
+    program = re.sub(r"(?m)^( +)(\S.*operator=\()", r"\1__device__ \2", program)
     program = re.sub(r"int main \(.*\)", "__device__ int run()", program)
-    program = re.sub(r".*(strcmp|platform_main_begin|crc32_gentab).*", "", program)
+    program = re.sub(r"(?m)^.*(strcmp|platform_main_begin|crc32_gentab).*", "", program)
     program = re.sub(r"platform_main_end.*", r'printf("%llx\\n", (unsigned long long)checksum);', program)
     return PRELUDE.format(safe_math=SAFE_MATH.read_text()) + program + MAIN
 
 
 def run(command: list[str], folder: Path, seconds: float) -> tuple[bool, str]:
-    try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=seconds, check=False)
-    except subprocess.TimeoutExpired:
-        return False, "timed out"
+    """The limit is on CPU time, so that a busy machine skips the same seeds as an idle one."""
+    limit = partial(signal.setitimer, signal.ITIMER_PROF, seconds)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, preexec_fn=limit, check=False)
     return done.returncode == 0, done.stdout + done.stderr
 
 
@@ -79,7 +81,7 @@ def prepare(seed: int, folder: Path) -> str:
         made, program = run(["csmith", "--seed", str(seed), "--max-funcs", "5", *language], folder, 120)
         source.write_text(as_cuda(program))
         built = made and run(["c++", *HOST_FLAGS, "-x", "c++", str(source), "-o", str(native)], folder, 120)[0]
-        ended, printed = run([str(native)], folder, 0.1) if built else (False, "")
+        ended, printed = run([str(native)], folder, 0.05) if built else (False, "")
         record.write_text(printed.strip() if ended else "")
         native.unlink(missing_ok=True)
     return record.read_text()

@@ -55,7 +55,7 @@ impl Generator {
     /// Every thread of the block must be here.
     pub fn collective(&mut self) {
         let (value, condition, lane) = (self.expression(U32, 1), self.condition(1), self.random.below(32));
-        match self.random.below(12) {
+        match self.random.below(13) {
             0 | 1 => {
                 let (kind, width) = (self.random.pick(&["", "_up", "_down", "_xor"]), self.random.pick(&[32, 16, 4]));
                 self.assign(&format!("__shfl{kind}_sync(~0u, {value}, {}, {width})", lane % width), U32);
@@ -83,6 +83,16 @@ impl Generator {
                 self.assign(&format!("{tally}[{}]", lane % 4), U32);
             }
             5..=8 if self.has(SharedRow) && self.in_kernel() => self.exchange(&value, lane),
+            12 => {
+                // The whole warp meets, though in two different instructions.
+                let operation = self.random.pick(&["__shfl_xor_sync(~0u, @, 1)", "__ballot_sync(~0u, @ & 1)"]);
+                for opening in [format!("if {condition} {{"), "} else {".to_owned()] {
+                    self.line(opening);
+                    let half = self.fill(&[operation], U32, "", 1);
+                    self.assign(&half, U32);
+                }
+                self.line("}");
+            }
             _ => {
                 let operation = self.fill(&WARP_OPERATIONS, U32, "", 1);
                 self.assign(&operation, U32);

@@ -85,6 +85,32 @@ impl Generator {
         self.line("}");
     }
 
+    /// A loop of up to eight turns, whose counter passes an end of its type's range or comes close to one.
+    pub fn wrapping_loop(&mut self) {
+        let (name, known) = (self.fresh("w"), self.places.len());
+        let (ty, start, test, step) = self.random.pick(&[
+            (U8, "253", "!= (u8)(n - 2)", "+= 1"),
+            (U8, "252", "!= 2", "+= 2"),
+            (U16, "n", "< 100", "-= 1"),
+            (I16, "32764", "> 0", "+= 1"),
+            (U32, "-2 - tid % 3", "!= 3", "+= 1"),
+            (U32, "tid % 8", "<= 8", "-= 2"),
+            (U32, "0x7ffffffe", "< 0x7ffffffdu + n", "+= 1"),
+            (U32, "n", "< 0xc0000000", "+= 0x30000000"),
+            (I32, "0x7ffffff0", "< 0x7ffffff7 + n", "+= 3"),
+            (U64, "0xfffffffd", "<= 0xfffffffcull + n", "+= 1"),
+        ]);
+        self.unroll_pragma();
+        self.line(format!("for ({} {name} = {start}; {name} {test}; {name} {step}) {{", ty.name));
+        self.add_constant(&name, ty);
+        self.add_constant(&format!("in[(u8){name}]"), U32);
+        self.counters.push(Counter { name: format!("(int)({name} & 7)"), is_uniform: false });
+        self.statements(false);
+        self.counters.pop();
+        self.places.truncate(known);
+        self.line("}");
+    }
+
     /// A loop whose counter is uniform inside it, and which lanes leave at different times and by different exits.
     pub fn search(&mut self) {
         let [count, verdict, done] = ["c", "verdict", "done"].map(|prefix| self.fresh(prefix));
@@ -145,6 +171,20 @@ impl Generator {
             self.block(format!("case {case}: {{"), false, closing);
         }
         self.block("default: {", false, "}");
+        self.line("}");
+    }
+
+    /// Many short cases, as in a table.
+    pub fn dense_switch(&mut self) {
+        let (value, first) = (self.expression(U32, 1), self.random.pick(&[0, 0, 3, 0x7fff_fffa_u32, 0xffff_fffc]));
+        let (target, ty) = self.target();
+        self.line(format!("switch ({value} % 12 + {first}u) {{"));
+        for case in 0..10 {
+            let (result, ending) = (self.second_operand(ty, 0), self.random.pick(&[" break;", " break;", ""]));
+            if !self.random.one_in(4) {
+                self.line(format!("case {}u: {target} = {result};{ending}", first.wrapping_add(case)));
+            }
+        }
         self.line("}");
     }
 

@@ -6,6 +6,20 @@ use super::types::*;
 
 const DIVISORS: [&str; 11] = ["2", "3", "7", "10", "64", "-4", "-5", "641", "1000003", "0x7fffffff", "0xc0000001u"];
 
+/// Indices into `in`, given that `n` is 5. Each `@` stands for an operand of type `u32`.
+const ODD_INDICES: [&str; 10] = [
+    "(@ & 15) - 40u * n + 200u",
+    "(u64)((@ & 15) - n) + 5 & 1023",
+    "(u8)(@ + 250)",
+    "(i8)(@ + 3) + 128",
+    "(i32)(@ & 63) - 8 * n + 40",
+    "((@ & 63) | 0x80000000u) + 0x80000001u",
+    "(@ & 63) * 4 | 1",
+    "(i64)(@ & 15) - 419430 * n + 2097151",
+    "(i64)(@ & 15) + 419431 * n - 2097153",
+    "(i64)(@ & 15) - 0x40000000ll * n + 0x140000000",
+];
+
 /// Each `@` stands for an operand of type `u32`.
 const INTEGER_INTRINSICS: [&str; 17] = [
     "__byte_perm(@, @, 0x5140)",
@@ -28,7 +42,9 @@ const INTEGER_INTRINSICS: [&str; 17] = [
 ];
 
 /// Each `@` stands for an operand of type `float`.
-const FLOAT_INTRINSICS: [&str; 7] = [
+const FLOAT_INTRINSICS: [&str; 9] = [
+    "(float)__hfma(__float2bfloat16(@), __float2bfloat16(@), __float2bfloat16(@))",
+    "(float)__hsub_rn(__float2bfloat16_rz(@), __float2bfloat16(@))",
     "fmaxf(@, @)",
     "fminf(@, @)",
     "fmaxf(fabsf(@), -@)",
@@ -85,6 +101,11 @@ impl Generator {
         let (array, length, ty) = match self.random.below(6) {
             0..=2 if self.has(Unions) => self.random.pick(&overlays),
             3 if self.has(Narrow) => self.random.pick(&[("((u8 *)row)", 16, U8), ("((u8 *)row + 3)", 16, U8)]),
+            4 if self.has(OddIndices) => {
+                let cast = self.random.pick(&["volatile u32", "u8", "i8"]);
+                let (row, ty) = (self.row(), [U8, I8].into_iter().find(|ty| ty.name == cast).unwrap_or(U32));
+                return (format!("(({cast} *){row})[{}]", self.index(16, depth)), ty);
+            }
             _ => (self.row(), 16, U32),
         };
         (format!("{array}[{}]", self.index(length, depth)), ty)
@@ -102,6 +123,8 @@ impl Generator {
             }
             6 | 7 if !self.counters.is_empty() => (self.random.pick(&self.counters).name, I32),
             8 if self.has(ExtraArguments) && self.in_kernel() => (format!("extra.list[{}]", self.index(4, depth)), U32),
+            9 | 10 if self.has(Views) => (format!("view[{}]", self.index(4, depth)), U32),
+            11 if self.has(OddIndices) => (format!("in[{}]", self.fill(&ODD_INDICES, U32, "", 0)), U32),
             _ => {
                 let candidates = [(); 3].map(|()| self.random.pick(&self.places));
                 let place = candidates.iter().find(|place| place.ty == ty && place.is_writable);
@@ -134,7 +157,7 @@ impl Generator {
         }
     }
 
-    fn second_operand(&mut self, ty: Type, depth: u32) -> String {
+    pub fn second_operand(&mut self, ty: Type, depth: u32) -> String {
         if self.random.one_in(4) { self.constant(ty) } else { self.expression(ty, depth) }
     }
 

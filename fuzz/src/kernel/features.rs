@@ -18,6 +18,10 @@ pub enum Feature {
     SharedRow,
     /// A pointer that moves between the rows.
     Pointers,
+    /// A pointer to constant words, which moves between all address spaces.
+    Views,
+    /// Indices that wrap around, or that hold offsets too wide for an instruction.
+    OddIndices,
     Table,
     ExtraArguments,
     Calls,
@@ -45,7 +49,7 @@ pub enum Feature {
 use Feature::*;
 
 /// Of a hundred kernels, how many have each feature.
-const SCALAR: [(Feature, usize); 22] = [
+const SCALAR: [(Feature, usize); 24] = [
     (Floats, 35),
     (Doubles, 15),
     (Wide, 40),
@@ -56,6 +60,8 @@ const SCALAR: [(Feature, usize); 22] = [
     (LocalRow, 20),
     (SharedRow, 30),
     (Pointers, 20),
+    (Views, 12),
+    (OddIndices, 20),
     (Table, 20),
     (ExtraArguments, 20),
     (Calls, 20),

@@ -75,7 +75,7 @@ impl Generator {
         self.current = None;
     }
 
-    /// What any function may have: a second record, a union, a row of its own and a pointer to some row.
+    /// What any function may have: a second record, a union, a row of its own and pointers.
     fn locals(&mut self) {
         if self.has(Records) {
             self.line("Record s = r;");
@@ -93,6 +93,9 @@ impl Generator {
         }
         if self.has(Pointers) {
             self.line("u32 *p = row;");
+        }
+        if self.has(Views) {
+            self.line("const u32 *view = in;");
         }
     }
 

@@ -8,9 +8,13 @@ typedef long long i64;
 typedef unsigned long long u64;
 
 #ifdef __CUDACC__
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <stdio.h>
+#include <string.h>
 #else
+#define memcpy __builtin_memcpy
+#define memset __builtin_memset
 #define __device__
 #define __global__
 #define __constant__
@@ -67,7 +71,7 @@ static void run(const char *name, Kernel *kernel) {
         memory[index] = kinds[index % 5];
     }
     Extra extra;
-    __builtin_memcpy(&extra, memory, sizeof extra);
+    memcpy(&extra, memory, sizeof extra);
 #ifdef __CUDACC__
     u32 *device;
     cudaMalloc(&device, sizeof memory);

@@ -22,7 +22,7 @@ impl Generator {
     fn try_statement(&mut self, converged: bool) -> bool {
         let may_nest = self.budget > 0 && self.indent < MAX_INDENT;
         let may_loop = may_nest && self.counters.len() < 2;
-        match self.random.below(36) {
+        match self.random.below(40) {
             0..=2 if may_nest => self.branch(converged),
             3 if may_nest => self.repeated_guard(converged),
             4..=7 if may_loop && self.has(Loops) => self.repeat(converged),
@@ -39,6 +39,9 @@ impl Generator {
             33 if self.has(Printing) && self.in_kernel() => self.print(),
             34 => self.declare_variable(),
             35 => self.assignment(),
+            36 if may_loop && self.has(Loops) => self.wrapping_loop(),
+            37 if may_nest && self.has(Switches) => self.dense_switch(),
+            38 | 39 if self.has(Views) => self.move_view(),
             _ => return false,
         }
         true
@@ -88,7 +91,7 @@ impl Generator {
     fn memory(&mut self) {
         let (a, b, condition) = (self.row(), self.row(), self.condition(1));
         let [from, to] = [(); 2].map(|()| self.random.below(4));
-        let text = match self.random.below(10) {
+        let text = match self.random.below(12) {
             0..=3 if self.has(Pointers) => format!("p = {condition} ? {a} : {b};"),
             0..=4 if self.has(Records) => self.random.pick(&[
                 "r = s;".to_owned(),
@@ -98,6 +101,17 @@ impl Generator {
             5 => format!("{{ uint4 quad = ((uint4 *){a})[{from}]; quad.y ^= quad.w; ((uint4 *){b})[{to}] = quad; }}"),
             6 | 7 => (0..4).map(|step| format!("{b}[{}] += {a}[{}]; ", 4 * to + step, 3 * from + step)).collect(),
             8 => format!("for (u32 *q = {a} + {from}; q != {a} + {}; q++) *q = *q * 3 + {b}[{to}];", 5 + to),
+            9 => {
+                // From the first half of a row to the second half of one, which may be the same.
+                let length = self.random.pick(&["1", "3", "4", "8", "13", "16", "n", "tid % 7"]);
+                let (unit, byte) = (self.random.pick(&[1, 4]), self.expression(U8, 0));
+                let (source, target) =
+                    (format!("(u8 *){a} + {}", unit * from), format!("(u8 *){b} + {}", 32 + unit * to));
+                self.random.pick(&[
+                    format!("memcpy({target}, {source}, {length});"),
+                    format!("memset({source}, {byte}, {length});"),
+                ])
+            }
             _ => {
                 // A store that may come between two accesses of one word.
                 let (index, value) = (self.index(4, 1), self.expression(U32, 1));
@@ -105,6 +119,14 @@ impl Generator {
             }
         };
         self.line(text.trim_end());
+    }
+
+    fn move_view(&mut self) {
+        let mut sights = vec!["in + tid", "in + n", "view", self.row()];
+        sights.extend(self.has(Table).then_some("table + 3"));
+        sights.extend(self.in_kernel().then_some("extra.list"));
+        let (condition, first, second) = (self.condition(1), self.random.pick(&sights), self.random.pick(&sights));
+        self.line(format!("view = {condition} ? (const u32 *){first} : {second};"));
     }
 
     fn any_call(&mut self, converged: bool) -> bool {
