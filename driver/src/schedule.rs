@@ -19,13 +19,11 @@
 //! options.extensions.set_heuristic(CriticalPath);
 //! ```
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
+use warpc_ir::Bug;
 use warpc_sass::{Orderer, Step};
-
-use crate::compile::panic_message;
 
 /// Decides the order of machine instructions. It is not asked at `-O0`.
 pub trait Heuristic: Send + Sync {
@@ -85,10 +83,10 @@ impl ListScheduler {
 
     fn choose(&self, state: &State) -> usize {
         if self.mistake.get().is_none() {
-            let _ = self.mistake.set(match catch_unwind(AssertUnwindSafe(|| self.heuristic.choose(state))) {
+            let _ = self.mistake.set(match Bug::catch(|| self.heuristic.choose(state)) {
                 Ok(choice) if choice < state.ready.len() => return choice,
                 Ok(choice) => format!("it chose index {choice} among {} candidate(s)", state.ready.len()),
-                Err(payload) => format!("it panicked: {}", panic_message(&*payload)),
+                Err(bug) => format!("it panicked: {}", bug.message),
             });
         }
         0

@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use warpc_ir::{Diagnostic, FuncId, Function, Module, Space};
+use warpc_ir::{Bug, Diagnostic, FuncId, Function, Module, Space};
 use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
 
@@ -122,7 +122,9 @@ struct Compiled {
 
 /// Expands the operations that have no machine instruction. It must run once before [`compile`].
 pub fn legalize(module: &mut Module) {
-    module.functions.values_mut().for_each(legalize::legalize);
+    for function in module.functions.values_mut() {
+        Bug::catch(|| legalize::legalize(function)).unwrap_or_else(|bug| bug.resume_in(&function.name));
+    }
 }
 
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Diagnostic> {
@@ -140,7 +142,10 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Diagnostic>
         }
     }
     let order: Vec<FuncId> = symbols.functions.iter().copied().filter(|id| jobs.contains_key(id)).collect();
-    let run = |id: &FuncId| compile_function(module, &symbols, *id, jobs[id], options);
+    let run = |id: &FuncId| {
+        let outcome = Bug::catch(|| compile_function(module, &symbols, *id, jobs[id], options));
+        outcome.unwrap_or_else(|bug| bug.resume_in(&module.functions[*id].name))
+    };
     let size: usize = order.iter().map(|&id| module.functions[id].inst_count()).sum();
     let results: Vec<_> = match order.len() > 1 && size > PARALLEL_THRESHOLD {
         true => order.par_iter().map(run).collect(),

@@ -29,11 +29,11 @@ impl Linker<'_> {
         if let Some(hazard) =
             self.verify.then(|| hazards::check(arch, &code)).and_then(|hazards| hazards.first().copied())
         {
-            return Err(format!("internal error: {}", hazard.describe(arch, &code)));
+            return Err(format!("internal error in the control codes: {}", hazard.describe(arch, &code)));
         }
         let encoded = code.iter().zip((0..).step_by(INSTRUCTION_BYTES as usize)).map(|(instruction, address)| {
             encode(arch, instruction, address)
-                .map_err(|reason| format!("internal error: cannot encode `{instruction}`: {reason}"))
+                .map_err(|reason| format!("internal error in the encoder: cannot encode `{instruction}`: {reason}"))
         });
         let mut words = encoded.collect::<Result<Vec<u128>, String>>()?;
         flow::close(arch, &mut words);

@@ -100,7 +100,9 @@ impl Console {
     fn show_failure(&mut self, Failure(errors): Failure) {
         self.session.warnings.retain(|warning| !errors.contains(warning));
         self.show_warnings();
-        errors.into_iter().for_each(|error| self.show(&Diagnostic::new(error, &self.session.files)));
+        for error in errors {
+            self.show(&Diagnostic::new(with_reproduction(error), &self.session.files));
+        }
     }
 
     fn finish(mut self, outcome: Staged<ExitCode>) -> ExitCode {
@@ -111,6 +113,18 @@ impl Console {
         self.show_warnings();
         status
     }
+}
+
+/// Tells the reader of an internal error how to make it happen again.
+fn with_reproduction(error: warpc_ir::Diagnostic) -> warpc_ir::Diagnostic {
+    if !error.message.starts_with(warpc_ir::Bug::HEADING) {
+        return error;
+    }
+    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    error
+        .with_note(format!("to reproduce it: {command}"))
+        .with_note("`warpc -E` puts the source and its headers in one file, and `warpc reduce` shrinks that")
 }
 
 fn try_parse<T: Parser>(name: &'static str, words: &[OsString]) -> Result<T, clap::Error> {
@@ -125,4 +139,23 @@ fn parse<T: Parser>(name: &'static str, words: &[OsString]) -> T {
         let _ = error.print();
         std::process::exit(error.use_stderr().into())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use warpc_opt::{Goal, Optimizer, Options, Pass};
+
+    #[test]
+    fn an_internal_error_says_where_it_struck_and_how_to_reproduce_it() {
+        let mut module = warpc_ir::text::parse("a.ir", "warpc-ir 1\nkernel @k() {\n^entry:\n    return\n}").unwrap();
+        let broken = Pass { name: "broken", summary: "", run: |_, _| panic!("out of range") };
+        let optimizer = Optimizer::new(Options { level: 3, goal: Goal::Ptx }, None);
+        let failure = crate::compile::guard("the optimiser", || Ok(optimizer.run_passes(&mut module, &[&broken])?));
+        let error = super::with_reproduction(failure.unwrap_err().0.remove(0));
+        assert_eq!(
+            error.message,
+            "internal error in the optimiser, in the pass `broken`, working on `k`: out of range"
+        );
+        assert!(error.notes[1].starts_with("to reproduce it: ") && error.notes[1].contains("warpc"), "{error}");
+    }
 }

@@ -6,11 +6,9 @@ pub mod machine;
 pub mod optimize;
 pub mod ptx;
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use warpc_ir::{Diagnostic, Module, Severity};
+use warpc_ir::{Bug, Diagnostic, Module, Severity};
 
 use crate::Options;
 use crate::files::Files;
@@ -60,6 +58,8 @@ pub struct Session {
     pub warnings: Vec<Diagnostic>,
     /// What the front end found of the `__device__` lambdas in the latest CUDA file.
     pub host_lambdas: Vec<Option<warpc_frontend::HostLambda>>,
+    /// How many optional passes have had their turn, so that `--opt-bisect` numbers them across all stages.
+    pub pass_turns: u32,
 }
 
 impl Session {
@@ -128,16 +128,8 @@ impl Session {
 
 /// Turns a bug of ours into an error that says where it struck.
 pub fn guard<T>(stage: &str, work: impl FnOnce() -> Staged<T>) -> Staged<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let error = Diagnostic::error(format!("internal error in {stage}: {}", panic_message(&*payload)));
-        let advice = "this is a bug in warpc; to report it, give the options and the file as `warpc -E` prints it";
-        Err(error.with_note(advice).into())
-    })
-}
-
-pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
-    let owned = payload.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("unknown cause")
+    let advice = concat!("this is a bug in warpc ", env!("CARGO_PKG_VERSION"), ", not in your program");
+    Bug::catch(work).unwrap_or_else(|bug| Err(bug.report(stage).with_note(advice).into()))
 }
 
 /// Runs `work` on a stack that holds the deepest nesting that the parsers accept.

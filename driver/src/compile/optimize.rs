@@ -17,7 +17,7 @@ pub fn run(session: &mut Session, module: &mut Module, goal: Goal) -> Staged<()>
 /// Is told the name of each pass that changed a function, and the result.
 pub type Recorder<'a> = &'a mut (dyn FnMut(&str, &Module, &Function) + Send);
 
-pub fn run_recorded(session: &Session, module: &mut Module, goal: Goal, recorder: Recorder) -> Staged<()> {
+pub fn run_recorded(session: &mut Session, module: &mut Module, goal: Goal, recorder: Recorder) -> Staged<()> {
     with_optimizer(session, goal, Some(recorder), |optimizer| optimizer.optimize(module))
 }
 
@@ -40,7 +40,7 @@ fn pass_named(name: &str) -> Result<&'static Pass, Diagnostic> {
 }
 
 fn with_optimizer(
-    session: &Session,
+    session: &mut Session,
     goal: Goal,
     recorder: Option<Recorder>,
     work: impl FnOnce(&Optimizer) -> Result<(), Diagnostic>,
@@ -50,7 +50,7 @@ fn with_optimizer(
     debug.print_after.iter().filter(is_built_in).try_for_each(|name| pass_named(name).map(drop))?;
     let is_debugged = !debug.print_after.is_empty() || debug.opt_bisect.is_some() || debug.verify_each;
     let is_watched = is_debugged || recorder.is_some() || !extensions.passes.is_empty();
-    let mut watcher = Watcher { debug, extensions, recorder, runs: 0 };
+    let mut watcher = Watcher { debug, extensions, recorder, turns: &mut session.pass_turns };
     let options = warpc_opt::Options { level: session.options.opt_level, goal };
     Ok(work(&Optimizer::new(options, is_watched.then_some(&mut watcher as &mut dyn Observer)))?)
 }
@@ -60,7 +60,7 @@ struct Watcher<'a, 'r> {
     debug: &'a DebugOptions,
     extensions: &'a Extensions,
     recorder: Option<Recorder<'r>>,
-    runs: u32,
+    turns: &'a mut u32,
 }
 
 impl Observer for Watcher<'_, '_> {
@@ -81,11 +81,11 @@ impl Observer for Watcher<'_, '_> {
     }
 
     fn allow(&mut self, pass: &str, function: &Function) -> bool {
-        self.runs += 1;
         let Some(limit) = self.debug.opt_bisect else { return true };
-        let verb = if self.runs <= limit { "running" } else { "skipping" };
-        eprintln!("opt-bisect {}: {verb} {pass} on {}", self.runs, function.name);
-        self.runs <= limit
+        *self.turns += 1;
+        let verb = if *self.turns <= limit { "running" } else { "skipping" };
+        eprintln!("opt-bisect {}: {verb} {pass} on {}", self.turns, function.name);
+        *self.turns <= limit
     }
 
     fn after(&mut self, pass: &str, module: &Module, function: &Function, changed: bool) -> Result<(), Diagnostic> {

@@ -20,7 +20,7 @@ pub struct PassDiff {
     diff: String,
 }
 
-pub fn optimize_with_history(session: &Session, mut module: Module) -> Staged<(Module, Vec<PassDiff>)> {
+pub fn optimize_with_history(session: &mut Session, mut module: Module) -> Staged<(Module, Vec<PassDiff>)> {
     let print = |module: &Module, function: &Function| Printer::new(module).with_lasting_names().function(function);
     let mut latest: FxHashMap<String, String> =
         module.functions.values().map(|function| (function.name.clone(), print(&module, function))).collect();

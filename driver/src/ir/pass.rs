@@ -1,11 +1,8 @@
 //! Passes from other crates: how they change a function, and how the pipeline runs one.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use warpc_ir::{Diagnostic, Module};
+use warpc_ir::{Bug, Diagnostic, Module};
 
 use super::{Block, Builder, Function, Instruction, Value};
-use crate::compile::panic_message;
 
 /// A transformation or an analysis of one function. [`Extensions::add_pass`](crate::Extensions::add_pass) puts it into
 /// the pipeline, which verifies what it leaves.
@@ -131,8 +128,7 @@ impl Function {
 /// Runs a pass, and says whether it changed anything.
 pub(crate) fn run(pass: &dyn Pass, module: &Module, target: &mut warpc_ir::Function) -> Result<bool, Diagnostic> {
     let mut function = Function::new(target.clone());
-    let outcome = catch_unwind(AssertUnwindSafe(|| pass.run(&mut function)));
-    let panic = outcome.err().map(|payload| format!("it panicked: {}", panic_message(&*payload)));
+    let panic = Bug::catch(|| pass.run(&mut function)).err().map(|bug| format!("it panicked: {}", bug.message));
     if let Some(mistake) = function.mistake.take().or(panic) {
         let message = format!("the pass `{}` failed on `{}`: {mistake}", pass.name(), target.name);
         return Err(module.error_at(target.loc, message));

@@ -9,7 +9,7 @@ mod memory;
 mod statements;
 
 use rustc_hash::FxHashMap;
-use warpc_ir::{self as ir, Inline, Linkage, Loc, Space};
+use warpc_ir::{self as ir, Bug, Inline, Linkage, Loc, Space};
 
 use crate::constant::{Address, Target};
 use crate::error::{Error, ErrorKind, MAX_ERRORS, Result, fail};
@@ -68,7 +68,8 @@ impl<'s, 'a> Unit<'s, 'a> {
         }
         while let Some(&id) = self.queue.get(self.lowered) {
             self.lowered += 1;
-            let result = self.define(id);
+            let result =
+                Bug::catch(|| self.define(id)).unwrap_or_else(|bug| bug.resume_in(&self.sema.function_name(id)));
             self.recover(result, Some(id))?;
         }
         for &id in &roots.checked {

@@ -10,6 +10,7 @@
 mod spelled;
 
 pub mod analysis;
+mod bug;
 mod builder;
 pub mod eval;
 mod function;
@@ -23,6 +24,7 @@ pub mod text;
 mod types;
 mod verify;
 
+pub use bug::Bug;
 pub use builder::Builder;
 pub use function::*;
 pub use intrinsic::*;

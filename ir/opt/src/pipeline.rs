@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 use warpc_ir::analysis::CallGraph;
-use warpc_ir::{Diagnostic, FuncId, Function, Module};
+use warpc_ir::{Bug, Diagnostic, FuncId, Function, Module};
 
 use crate::*;
 
@@ -191,14 +191,19 @@ struct Run<'r, 'o> {
 const MAX_ROUNDS: usize = 8;
 
 impl Run<'_, '_> {
+    fn apply(&mut self, pass: &Pass) -> bool {
+        let outcome = Bug::catch(|| (pass.run)(self.function, self.context));
+        outcome.unwrap_or_else(|bug| bug.in_pass(pass.name).resume_in(&self.function.name))
+    }
+
     fn pass(&mut self, pass: &Pass) -> Result<bool, Diagnostic> {
         let Some(mut observer) = self.observer.and_then(|observer| observer.lock().ok()) else {
-            return Ok((pass.run)(self.function, self.context));
+            return Ok(self.apply(pass));
         };
         if pass.name != EXPAND.name && !observer.allow(pass.name, self.function) {
             return Ok(false);
         }
-        let changed = (pass.run)(self.function, self.context);
+        let changed = self.apply(pass);
         observer.after(pass.name, self.context.module, self.function, changed)?;
         Ok(changed)
     }

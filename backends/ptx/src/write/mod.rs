@@ -9,7 +9,7 @@ mod names;
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
-use warpc_ir::{Diagnostic, Loc, Module};
+use warpc_ir::{Bug, Diagnostic, Loc, Module};
 
 use crate::{Requirement, TARGETS, Version, expand_for_target, forms};
 
@@ -88,11 +88,10 @@ impl Writer<'_> {
             let _ = writeln!(self.out, "\n{};", function::header(function));
         }
         self.variables()?;
-        module
-            .functions
-            .values()
-            .filter(|function| function.is_defined())
-            .try_for_each(|function| self.function(function))
+        for function in module.functions.values().filter(|function| function.is_defined()) {
+            Bug::catch(|| self.function(function)).unwrap_or_else(|bug| bug.resume_in(&function.name))?;
+        }
+        Ok(())
     }
 
     fn undefined(&self, name: &str, loc: Loc) -> Diagnostic {

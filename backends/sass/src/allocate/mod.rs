@@ -79,7 +79,8 @@ pub fn allocate(function: &mut Function, wanted: u32, limit: u32, verify: bool) 
     }
     allocation.registers = make_physical(function, &places);
     if let Some(original) = original {
-        check::check(&original, function).map_err(|fault| format!("internal error in `{}`: {fault}", function.name))?;
+        check::check(&original, function)
+            .map_err(|fault| format!("internal error in the allocator, working on `{}`: {fault}", function.name))?;
     }
     Ok(allocation)
 }
