@@ -34,7 +34,7 @@ impl Default for Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ModuleId(pub usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KernelId(pub usize);
 
 #[derive(Clone, Debug)]
@@ -93,8 +93,11 @@ pub struct Device {
     memory: Memory,
     checker: Option<Checker>,
     random: Option<Random>,
-    modules: Vec<Option<Loaded>>,
-    kernels: Vec<Option<Kernel>>,
+    /// No number is given out twice, so one that outlives its module finds nothing.
+    modules: FxHashMap<ModuleId, Loaded>,
+    modules_made: usize,
+    kernels: FxHashMap<KernelId, Kernel>,
+    kernels_made: usize,
     textures: FxHashMap<u64, Texture>,
     textures_made: u64,
     profiles: Vec<KernelProfile>,
@@ -107,8 +110,10 @@ impl Device {
             checker: settings.check.then(|| Checker::new(&space)).transpose()?,
             memory: Memory::new(space, settings.check),
             random: settings.seed.map(Random::new),
-            modules: Vec::new(),
-            kernels: Vec::new(),
+            modules: FxHashMap::default(),
+            modules_made: 0,
+            kernels: FxHashMap::default(),
+            kernels_made: 0,
             textures: FxHashMap::default(),
             textures_made: 0,
             profiles: Vec::new(),
@@ -120,8 +125,8 @@ impl Device {
         for start in self.memory.live_starts() {
             self.free(start);
         }
-        self.modules.fill_with(|| None);
-        self.kernels.fill_with(|| None);
+        self.modules.clear();
+        self.kernels.clear();
         self.textures.clear();
     }
 
@@ -187,8 +192,10 @@ impl Device {
     }
 
     fn add_module(&mut self, loaded: Loaded) -> ModuleId {
-        self.modules.push(Some(loaded));
-        ModuleId(self.modules.len() - 1)
+        let id = ModuleId(self.modules_made);
+        self.modules_made += 1;
+        self.modules.insert(id, loaded);
+        id
     }
 
     /// Takes a module in which the optimiser has expanded what back ends do not take.
@@ -219,42 +226,41 @@ impl Device {
     }
 
     pub fn unload(&mut self, module: ModuleId) {
-        let Some(loaded) = self.modules.get_mut(module.0).and_then(Option::take) else { return };
+        let Some(loaded) = self.modules.remove(&module) else { return };
         for address in loaded.allocations {
             self.free(address);
         }
-        for kernel in &mut self.kernels {
-            kernel.take_if(|kernel| kernel.module == module);
-        }
+        self.kernels.retain(|_, kernel| kernel.module != module);
     }
 
     pub fn variable(&self, module: ModuleId, symbol: &str) -> Option<VariableInfo> {
-        self.modules.get(module.0)?.as_ref()?.variables.get(symbol).copied()
+        self.modules.get(&module)?.variables.get(symbol).copied()
     }
 
     /// Decodes a kernel, if the module has one of this symbol.
     pub fn kernel(&mut self, module: ModuleId, symbol: &str) -> Result<Option<KernelInfo>, Diagnostic> {
-        if let Some(known) = self.kernels.iter().flatten().find(|it| it.module == module && it.symbol == symbol) {
+        if let Some(known) = self.kernels.values().find(|it| it.module == module && it.symbol == symbol) {
             return Ok(Some(known.info.clone()));
         }
-        let Some(Some(loaded)) = self.modules.get(module.0) else { return Ok(None) };
+        let Some(loaded) = self.modules.get(&module) else { return Ok(None) };
         let Some((code, max_threads)) = loaded.decode(symbol, &self.settings)? else { return Ok(None) };
         let info = KernelInfo {
-            id: KernelId(self.kernels.len()),
+            id: KernelId(self.kernels_made),
             max_threads: max_threads.unwrap_or(u32::MAX).min(1024),
             static_shared_bytes: code.static_shared_bytes,
             constant_bytes: loaded.constant_bytes,
             local_bytes: code.functions[0].slots.offset_end.into(),
             parameter_bytes: code.parameters.iter().map(|parameter| parameter.size).collect(),
         };
-        self.kernels.push(Some(Kernel { module, symbol: symbol.to_owned(), info: info.clone(), code }));
+        self.kernels_made += 1;
+        self.kernels.insert(info.id, Kernel { module, symbol: symbol.to_owned(), info: info.clone(), code });
         Ok(Some(info))
     }
 
     /// Runs a kernel to its end. `arguments` holds the parameters one after another, with no padding. There is no
     /// outcome if the kernel is unknown or the arguments have the wrong size.
     pub fn launch(&mut self, kernel: KernelId, shape: Shape, mut arguments: &[u8]) -> Option<Outcome> {
-        let code = &self.kernels.get(kernel.0)?.as_ref()?.code;
+        let code = &self.kernels.get(&kernel)?.code;
         let mut parameters = vec![0; code.parameter_bytes as usize];
         if !code.listing.is_empty() {
             sass::describe_launch(code, shape, &mut parameters);
