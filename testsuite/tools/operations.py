@@ -179,7 +179,7 @@ def differences(operation: Operation, data: Any, ours: Any, theirs: Any, is_exac
             differ &= ~np.isclose(as_singles(ours), as_singles(theirs), rtol=2e-5, atol=floor)
             if mnemonic.startswith(("sin", "cos")):
                 differ &= np.abs(as_singles(data[:, 1])) < 100
-    return [row for row in np.flatnonzero(differ) if not agree(kinds[0], int(ours[row]), int(theirs[row]))]
+    return [row for row in np.flatnonzero(differ).tolist() if not agree(kinds[0], int(ours[row]), int(theirs[row]))]
 
 
 def inputs(kinds: tuple[str, ...]) -> Any:

@@ -32,6 +32,9 @@ pub struct Build {
     /// Where to write the result; `-` is standard output
     #[arg(short, long = "output-file", value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// The folder for results that -o does not name
+    #[arg(long, alias = "odir", value_name = "DIR")]
+    pub output_directory: Option<PathBuf>,
     /// Write PTX
     #[arg(long, group = "result")]
     pub ptx: bool,
@@ -122,6 +125,7 @@ pub struct Common {
     opt_level: Option<u8>,
     /// Look for headers here
     #[arg(short = 'I', long = "include-path", aliases = ["isystem", "system-include"], value_name = "DIR")]
+    #[arg(value_delimiter = ',')]
     include_dirs: Vec<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', long = "define-macro", value_name = "NAME[=VALUE]")]
@@ -235,13 +239,14 @@ pub struct Common {
         "allow-unsupported-compiler", "extra-device-vectorization", "source-in-ptx", "src-in-ptx", "no-compress",
         "Wext-lambda-captures-this", "display-error-number", "use-local-env", "dlto", "keep-device-functions",
         "Wdefault-stream-launch", "Wmissing-launch-bounds", "no-host-device-initializer-list", "save-temps",
-        "no-host-device-move-forward", "no-display-error-number", "brief-diagnostics", "no-exceptions",
+        "no-host-device-move-forward", "no-display-error-number", "brief-diagnostics", "no-exceptions", "noeh", "link",
     ])]
     ignored_flags: u8,
     #[arg(long = "cudart", hide = true, allow_hyphen_values = true, aliases = [
         "default-stream", "threads", "diag-suppress", "diag-warn", "Xcudafe", "Xfatbin", "Xnvlink", "machine", "dopt",
         "split-compile", "keep-dir", "cudadevrt", "compress-mode", "static-global-template-stub", "diag-error",
         "frandom-seed", "Ofast-compile", "device-entity-has-hidden-visibility", "ftemplate-backtrace-limit",
+        "ftemplate-depth",
     ], short = 't')]
     ignored_options: Vec<String>,
 }
@@ -279,6 +284,7 @@ impl Common {
             match name {
                 // PTX for the lowest target serves every GPU.
                 "native" | "all" | "all-major" => {}
+                _ if name.starts_with("lto_") => {}
                 _ => named.push(name.parse::<Arch>().map_err(|problem| format!("unknown `{name}`: {problem}"))?),
             }
         }

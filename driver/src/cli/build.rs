@@ -27,9 +27,10 @@ pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
         return Ok(files::write(Path::new("-"), format!("{}\n", path.display()).as_bytes())?);
     }
 
+    let folder = arguments.output_directory.as_deref().unwrap_or(Path::new(""));
     let Some(product) = Product::of(&arguments) else {
         let default = if arguments.device_link { "a_dlink.o" } else { "a.out" };
-        let output = arguments.output.clone().unwrap_or_else(|| default.into());
+        let output = arguments.output.clone().unwrap_or_else(|| folder.join(default));
         refuse_to_overwrite(&output, &arguments.inputs)?;
         let inputs = classify_all(&arguments.inputs, &arguments.common)?;
         let mut host = host()?;
@@ -54,13 +55,13 @@ pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
         return fail("-o names one file, but each of these inputs makes its own");
     }
     for input in &arguments.inputs {
-        let output = arguments.output.clone().unwrap_or_else(|| product.default_path(input));
+        let output = arguments.output.clone().unwrap_or_else(|| product.default_path(folder, input));
         refuse_to_overwrite(&output, &arguments.inputs)?;
         let mut dependencies = BTreeSet::from_iter(named_by_options.clone().chain([input]).cloned());
         let bytes = make(session, &arguments.common, input, product, &mut dependencies)?;
         if arguments.dependencies_only {
             let path = arguments.dependency_file.as_ref().or(arguments.output.as_ref());
-            let rule = make_rule(&arguments, &product.default_path(input), &dependencies);
+            let rule = make_rule(&arguments, &product.default_path(folder, input), &dependencies);
             files::write(path.map_or(Path::new("-"), PathBuf::as_path), rule.as_bytes())?;
             continue;
         }
@@ -92,8 +93,8 @@ impl Product {
         arguments.emit.map(Product::Shown).or(flags.into_iter().find_map(|(given, product)| given.then_some(product)))
     }
 
-    fn default_path(self, input: &Path) -> PathBuf {
-        let named = |extension| Path::new(input.file_name().unwrap_or_default()).with_extension(extension);
+    fn default_path(self, folder: &Path, input: &Path) -> PathBuf {
+        let named = |extension| folder.join(input.file_name().unwrap_or_default()).with_extension(extension);
         match self {
             Product::Preprocessed | Product::Shown(_) => "-".into(),
             Product::Ptx => named("ptx"),

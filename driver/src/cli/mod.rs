@@ -130,7 +130,7 @@ fn with_reproduction(error: warpc_ir::Diagnostic) -> warpc_ir::Diagnostic {
 fn try_parse<T: Parser>(name: &'static str, words: &[OsString]) -> Result<T, clap::Error> {
     let command = T::command().bin_name(name).no_binary_name(true).args_override_self(true);
     let words = spelling::with_two_dashes(&command, words.iter().cloned());
-    T::from_arg_matches(&command.try_get_matches_from(words)?)
+    T::from_arg_matches(&command.try_get_matches_from(words).map_err(spelling::with_advice)?)
 }
 
 /// Ends the process after printing help, or with status 1 after a mistake.

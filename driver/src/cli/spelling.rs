@@ -4,9 +4,13 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::Command;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 use crate::compile::{Staged, fail};
 use crate::files::Files;
+
+/// Options of nvcc that we lack, and that would otherwise pass for `-l`, `-o` or `-t` with a value.
+const NOT_SHORT: [&str; 9] = ["ldir", "lib", "lto", "ltoir", "objtemp", "opt-info", "optix-ir", "target-dir", "time"];
 
 /// Follows each `--options-file FILE,...` with the words in those files.
 pub fn with_options_files(words: Vec<OsString>, files: &Files) -> Staged<Vec<OsString>> {
@@ -38,8 +42,6 @@ pub fn with_options_files(words: Vec<OsString>, files: &Files) -> Staged<Vec<OsS
 
 /// Gives nvcc's one-dash long options the second dash that clap expects.
 pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
-    const WERROR_KINDS: [&str; 4] =
-        ["all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations"];
     let words: Vec<OsString> = words.into_iter().collect();
     let forwards = words.iter().any(|word| word.to_string_lossy().ends_with("-forward-unknown-to-host-compiler"));
     let mut spelled = Vec::new();
@@ -56,15 +58,11 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
         }
         let bare = option.strip_prefix('-').unwrap_or(option);
         let (name, value) = bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
-        if name == "Werror"
-            && (value == Some("spills") || words.next_if(|next| value.is_none() && next == "spills").is_some())
-        {
-            spelled.push("--Werror-spills".into());
-            continue;
-        }
         if name == "Werror" {
-            words.next_if(|next| value.is_none() && WERROR_KINDS.iter().any(|kind| next == kind));
-            spelled.push("--Werror".into());
+            let next = words.next_if(|next| value.is_none() && is_list_of_warnings(&next.to_string_lossy()));
+            let kinds = value.or(next.as_ref().and_then(|next| next.to_str())).unwrap_or_default();
+            let flag = |kind| if kind == "spills" { "--Werror-spills" } else { "--Werror" }.into();
+            spelled.extend(kinds.split(',').map(flag));
             continue;
         }
 
@@ -76,7 +74,7 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
             argument.get_short().is_some_and(|letter| option.starts_with(letter) && (takes_rest || option.len() == 1))
         });
         // An unknown option goes on as a long one, so that clap suggests what was meant.
-        let is_short = long.is_none() && (short.is_some() || matches!(option, "h" | "V"));
+        let is_short = long.is_none() && !NOT_SHORT.contains(&name) && (short.is_some() || matches!(option, "h" | "V"));
         let value_follows = match long {
             Some(argument) => argument.get_action().takes_values() && value.is_none(),
             None => short.is_some_and(|argument| argument.get_action().takes_values()) && option.len() == 1,
@@ -89,4 +87,23 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
         spelled.extend(words.next_if(|_| value_follows));
     }
     spelled
+}
+
+/// Whether a word after `--Werror` is its value, and no file.
+fn is_list_of_warnings(word: &str) -> bool {
+    const KINDS: &str = "spills all-warnings cross-execution-space-call reorder deprecated-declarations \
+                         default-stream-launch missing-launch-bounds ext-lambda-captures-this";
+    word.split(',').all(|kind| KINDS.split(' ').any(|known| known == kind))
+}
+
+/// Replaces clap's advice on an unknown option, which is to pass it as a file, by the likelier one.
+pub fn with_advice(mut error: clap::Error) -> clap::Error {
+    if let (ErrorKind::UnknownArgument, Some(ContextValue::String(option))) =
+        (error.kind(), error.get(ContextKind::InvalidArg))
+        && let Some(name) = option.strip_prefix("--")
+    {
+        let advice = format!("if it is for the host compiler, write '-Xcompiler -{name}'");
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![advice.into()]));
+    }
+    error
 }

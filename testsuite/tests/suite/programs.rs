@@ -152,6 +152,8 @@ fn refuses_mistakes_on_the_command_line() -> Outcome {
     let project = Project::new(&[("k.cu", "__global__ void k() { missing; }")])?;
     for (arguments, words) in [
         ("k.cu -arhc=sm_90", "--arch"),
+        ("k.cu -fPIC", "'-Xcompiler -fPIC'"),
+        ("k.cu -time times.csv", "'--time'"),
         ("k.cu -arch=sm_35 -ptx", "one of 75"),
         ("k.cu -arch=compute_90 -cubin", "no machine code"),
         ("absent.cu -ptx", "absent.cu"),
@@ -169,10 +171,10 @@ fn refuses_mistakes_on_the_command_line() -> Outcome {
 fn writes_rules_for_make() -> Outcome {
     let project = Project::new(&[("k.cu", "#include \"my $header.h\"\n__global__ void k() {}"), ("my $header.h", "")])?;
     for product in ["-ptx", "-c"] {
-        project.warpc(&format!("{product} k.cu -MD -MF rule -MT goal -m64 -Xptxas -O3 -Werror all-warnings"))?;
+        project.warpc(&format!("{product} k.cu -MD -MF rule -MT goal -m64 -Xptxas -O3 -Werror reorder,spills"))?;
         assert_eq!(std::fs::read_to_string(project.0.path().join("rule"))?, "goal: \\\n  k.cu \\\n  my\\ $$header.h\n");
     }
-    assert_eq!(project.warpc("-M k.cu")?, "k.o: \\\n  k.cu \\\n  my\\ $$header.h\n");
+    assert_eq!(project.warpc("-M k.cu -odir out")?, "out/k.o: \\\n  k.cu \\\n  my\\ $$header.h\n");
     Ok(())
 }
 
