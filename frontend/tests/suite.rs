@@ -150,7 +150,9 @@ fn options_reach_the_code() {
 fn device_can_be_the_default_space() {
     let plain =
         "int base = 4; struct S { int get() { return base; } }; template <class T> T twice(T x) { return 2 * x; }";
-    let source = format!("{plain} {}", in_kernel("*p = twice(S().get());"));
+    let functions = "int next(int x) { return x + 1; } int late();";
+    let kernel = in_kernel("*p = next(twice(S().get())) + late();");
+    let source = format!("{plain} {functions} {kernel} int late() {{ return 3; }}");
     let options = Options { default_device: true, ..Options::default() };
     assert_eq!(succeeded(compile_text(source.as_str(), &options)).module.globals.len(), 1);
     assert_refused(source, "host");

@@ -88,7 +88,7 @@ impl<'a> Sema<'a> {
             }
         }
         let id = self.new_function(declarator, scope, definition.template);
-        self.functions[id].specifiers = declarator.specifiers | linkage;
+        self.functions[id].specifiers = self.functions[id].specifiers | linkage;
         self.bind(scope, name, declarator.pos, Entity::Functions(self.list(&[id])));
         Ok(id)
     }
