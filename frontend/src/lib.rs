@@ -15,6 +15,7 @@
 mod builtins;
 mod constant;
 mod error;
+mod listing;
 mod lower;
 mod mangle;
 mod report;

@@ -1,14 +1,11 @@
 //! Where variables and functions live.
 
 use rustc_hash::FxHashMap;
-use warpc_ir::{Diagnostic, FuncId, GlobalId, Module, Op, Space, Symbol};
+use warpc_ir::{Diagnostic, FuncId, GlobalId, Module, Op, SYSTEM_CALLS, Space, Symbol};
 use warpc_sass_isa::cubin::{Pointer, Storage, Variable};
 use warpc_sass_isa::{Arch, INSTRUCTION_BYTES};
 
 use crate::target;
-
-/// The functions that the driver provides.
-const SYSTEM_FUNCTIONS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
 
 /// What holds for every kernel of a module.
 #[derive(Default)]
@@ -60,7 +57,7 @@ impl Symbols {
         for inst in function.all_insts().map(|inst| &function[inst]) {
             let outcome = match inst.op {
                 Op::Call(callee) if module.functions[callee].is_defined() => Ok(()),
-                Op::Call(callee) if SYSTEM_FUNCTIONS.contains(&module.functions[callee].name.as_str()) => {
+                Op::Call(callee) if SYSTEM_CALLS.contains(&module.functions[callee].name.as_str()) => {
                     self.add_to_bank(Symbol::Function(callee))
                 }
                 Op::Call(callee) | Op::FuncAddr(callee) => self.take_address(module, Symbol::Function(callee)),

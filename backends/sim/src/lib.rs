@@ -25,9 +25,6 @@ pub use random::Random;
 pub use report::{Failure, Finding, Kind};
 pub use texture::{AddressMode, TexelFormat, Texture};
 
-/// The functions that the device itself provides.
-pub const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
-
 /// The lanes of a warp.
 const LANES: usize = 32;
 

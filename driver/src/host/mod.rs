@@ -330,7 +330,7 @@ fn require_definitions(module: &Module) -> Staged<()> {
         let (is_there, loc) = match symbol {
             Symbol::Function(id) => {
                 let function = &module.functions[id];
-                (function.is_defined() || warpc_sim::SYSTEM_CALLS.contains(&function.name.as_str()), function.loc)
+                (function.is_defined() || warpc_ir::SYSTEM_CALLS.contains(&function.name.as_str()), function.loc)
             }
             Symbol::Global(id) => {
                 let global = &module.globals[id];

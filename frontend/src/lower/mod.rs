@@ -150,8 +150,7 @@ impl<'s, 'a> Unit<'s, 'a> {
             }
             _ => {}
         }
-        let is_supplied =
-            declarator.pos.is_builtin() || matches!(&*function.name, "vprintf" | "malloc" | "free" | "__assertfail");
+        let is_supplied = declarator.pos.is_builtin() || ir::SYSTEM_CALLS.contains(&function.name.as_str());
         if !is_defined && !is_supplied && !self.sema.options.rdc {
             let error = Error::new(pos, format!("`{}` is declared but never defined", self.sema.function_name(id)));
             return Err(error.note(declarator.pos, "to define it in another file, compile with `-rdc=true`"));

@@ -6,6 +6,7 @@ use super::Sema;
 use super::deduction::Deduced;
 use super::initialization::Initializer;
 use super::overloads::{Arguments, Conversions};
+use crate::constant::holds_address;
 use crate::error::{Error, Result, attempt};
 use crate::syntax::ast::Specifiers;
 use crate::text::outline::CONVERSION;
@@ -142,7 +143,7 @@ impl<'a> Sema<'a> {
                 && (member.signature().is_none() || self.base_offset(derived, base, from.pos)? == 0);
             return Ok(steps.filter(|_| fits).map(Conversion::remote));
         }
-        let is_pointer_like = |ty: Type<'a>| matches!(ty.kind, TypeKind::Pointer(_) | TypeKind::MemberPointer(..));
+
         Ok(if source == to && !to.is_void() {
             Some(Conversion::default())
         } else if to.is_arithmetic() && self.is_number(source) {
@@ -155,10 +156,10 @@ impl<'a> Sema<'a> {
                 remoteness,
                 ..Conversion::of_rank(if is_promotion { Rank::Promotion } else { Rank::Conversion })
             })
-        } else if to.is_bool() && is_pointer_like(source) {
+        } else if to.is_bool() && holds_address(source) {
             Some(Conversion::remote(TO_BOOL))
         } else {
-            ((is_pointer_like(to) || to.is_null()) && is_null_constant(from))
+            ((holds_address(to) || to.is_null()) && is_null_constant(from))
                 .then(|| Conversion::of_rank(Rank::Conversion))
         })
     }

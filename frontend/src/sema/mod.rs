@@ -7,6 +7,7 @@
 //! There is no substitution step. A template is instantiated by reading its syntax again in a scope
 //! that binds its parameters, and substitution "fails" when that reading returns an error.
 
+mod allocation;
 mod bodies;
 mod build;
 mod calls;
@@ -29,6 +30,7 @@ mod layout;
 mod lookup;
 mod operators;
 mod overloads;
+mod requests;
 mod resolve;
 mod special;
 mod statements;

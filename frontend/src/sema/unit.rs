@@ -10,12 +10,10 @@ use super::lookup::{Qualifier, Wanted};
 use crate::HostLambda;
 use crate::constant::Target;
 use crate::error::{Error, ErrorKind, MAX_NESTING, Result, attempt, fail};
-use crate::syntax::Parser;
 use crate::syntax::ast::{self, DeclarationKind, Specifiers, Tokens};
 use crate::syntax::dump;
 use crate::text::outline::{Entry, Outline, outline};
-use crate::text::token::{self, Lexer, Pos, Token};
-use crate::tree::ExprKind;
+use crate::text::token::{Pos, Token};
 use crate::types::*;
 
 /// What the module must hold whether or not anything refers to it.
@@ -223,47 +221,15 @@ impl<'a> Sema<'a> {
         fail!(declarator.pos, "this definition of `{name}` matches no declaration")
     }
 
-    fn instance_named_by(&mut self, declarator: &'a ast::Declarator<'a>, scope: ScopeId) -> Result<FunctionId> {
+    pub(super) fn instance_named_by(
+        &mut self,
+        declarator: &'a ast::Declarator<'a>,
+        scope: ScopeId,
+    ) -> Result<FunctionId> {
         let Entity::Functions(functions) = self.find(&declarator.name, Wanted::Any)? else {
             fail!(declarator.pos, "`{}` is not a function template", declarator.name.last.text)
         };
         self.named_instance(functions, Definition { declarator, scope, template: &[] })
-    }
-
-    /// What a demangled declaration, or a name such as `&scale<float>`, stands for.
-    fn requested_instance(&mut self, request: &str) -> Result<Target> {
-        let pos = Pos::default();
-        // An empty pack leaves its comma behind.
-        let blemishes =
-            [("(anonymous namespace)::", ""), (", ,", ","), (", >", ">"), (", )", ")"), ("<, ", "<"), ("(, ", "(")];
-        let text = self
-            .arena
-            .alloc_str(&blemishes.iter().fold(format!("{request};"), |text, (from, to)| text.replace(from, to)));
-        let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
-            fail!(pos, "this does not name a kernel")
-        };
-        let simplified = without_function_types(&without_host_closures(&tokens));
-        let tokens = self.list(&token::prepare(simplified, u32::MAX / 2).unwrap_or(tokens));
-        if tokens.windows(2).any(|pair| pair[0].text == "{" && pair[1].text == "lambda") {
-            let advice = "mark it `__device__`, and define it in a function that is outside any class body";
-            return Err(Error::new(pos, "this lambda of host code cannot be passed to a kernel").note(pos, advice));
-        }
-        if tokens[0].text == "void" {
-            let member = self.new_member(self.global, &Outline { tokens, ..Outline::default() });
-            return match self.parse_member(member)?.kind {
-                DeclarationKind::Simple { declarators: [declarator], .. } => {
-                    self.instance_named_by(declarator, self.global).map(Target::Function)
-                }
-                _ => fail!(pos, "this does not name a kernel"),
-            };
-        }
-        let name = Parser::new(self.arena, self, &tokens[usize::from(tokens[0].text == "&")..], None).whole_name()?;
-        let node = self.find(&name, Wanted::Any).and_then(|entity| self.entity_value(entity, &name))?;
-        match if node.ty == Type::UNRESOLVED { self.sole_function(node)? } else { node }.kind {
-            ExprKind::Function(id) if self.functions[id].is_kernel() => Ok(Target::Function(id)),
-            ExprKind::Variable(id) if self.variables[id].is_on_device() => Ok(Target::Variable(id)),
-            _ => fail!(pos, "this is not a kernel or a device variable"),
-        }
     }
 
     /// The syntax of every declaration that holds device code, for `--emit=ast`.
@@ -284,53 +250,6 @@ impl<'a> Sema<'a> {
         }
         Ok(text)
     }
-}
-
-/// Drops the last argument of each `__warpc_both`: the host's closure type, which has no name that we could read.
-fn without_host_closures<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
-    let mut kept = Vec::new();
-    // For each open bracket, how many of its arguments remain to be kept.
-    let mut remaining: Vec<usize> = Vec::new();
-    for (at, token) in tokens.iter().enumerate() {
-        match (token.text, remaining.last_mut()) {
-            ("<" | "(" | "{", _) => {
-                remaining.push(if at > 0 && tokens[at - 1].text == "__warpc_both" { 3 } else { usize::MAX })
-            }
-            (">" | ")" | "}", _) => drop(remaining.pop()),
-            (",", Some(count)) => *count = count.saturating_sub(1),
-            _ => {}
-        }
-        kept.extend((!remaining.contains(&0)).then_some(*token));
-    }
-    kept
-}
-
-/// A demangler writes a function that is a template argument as `&f(int)` or `&(int g<int>(int))`. This leaves
-/// `&f` and `&g<int>`.
-fn without_function_types<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
-    let (mut kept, mut at) = (Vec::new(), 0);
-    while let Some(&token) = tokens.get(at) {
-        kept.push(token);
-        at += 1;
-        if token.text != "&" || at < 2 || !matches!(tokens[at - 2].text, "<" | ",") {
-            continue;
-        }
-        let is_wrapped = tokens.get(at).is_some_and(|next| next.text == "(");
-        let start = at + usize::from(is_wrapped);
-        let (mut name, mut end, mut depth) = (start, start, 0);
-        while let Some(next) = tokens.get(end).filter(|next| depth > 0 || !matches!(next.text, "(" | "," | ">" | ")")) {
-            if depth == 0 && next.is_name() && tokens[end - 1].text != "::" {
-                name = end;
-            }
-            depth += i32::from(next.text == "<") - i32::from(next.text == ">");
-            end += next.width();
-        }
-        if let Some(parameters) = tokens.get(end).filter(|next| next.text == "(") {
-            kept.extend(&tokens[name..end]);
-            at = end + parameters.width() + usize::from(is_wrapped);
-        }
-    }
-    kept
 }
 
 fn ends_in_body(tokens: Tokens<'_>) -> bool {

@@ -12,6 +12,9 @@ entity_impl!(FuncId, "func");
 pub struct GlobalId(u32);
 entity_impl!(GlobalId, "global");
 
+/// The functions that the device itself provides, which a module may call without defining them.
+pub const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
+
 /// Functions and variables share one namespace, in which names are unique.
 #[derive(Clone, Debug, Default)]
 pub struct Module {

@@ -23,6 +23,21 @@ impl Loc {
     }
 }
 
+/// Where each line of a text starts, for readers that give every instruction a position.
+pub struct LineStarts(Vec<usize>);
+
+impl LineStarts {
+    pub fn of(text: &str) -> LineStarts {
+        LineStarts(std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect())
+    }
+
+    /// The position of a byte, with the text as file 0.
+    pub fn locate(&self, offset: usize) -> Loc {
+        let line = self.0.partition_point(|&start| start <= offset);
+        Loc { file: 0, line: line as u32, column: (offset - self.0[line - 1] + 1) as u16 }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Error,

@@ -18,7 +18,7 @@ pub fn read(file: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
     let items = syntax::parse(text).map_err(|problem| vec![diagnose(problem)])?;
     let mut reader = Reader {
         unit: Unit::new(Module::default()),
-        line_starts: std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
+        line_starts: LineStarts::of(text),
         files: FxHashMap::default(),
         problems: Vec::new(),
     };
@@ -34,7 +34,7 @@ pub fn read(file: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
 
 struct Reader {
     unit: Unit,
-    line_starts: Vec<usize>,
+    line_starts: LineStarts,
     /// Our numbers for those of `.file` directives.
     files: FxHashMap<i64, u16>,
     problems: Vec<Problem>,
@@ -53,11 +53,6 @@ fn split_body<'i, 'a>(items: &'i [Item<'a>]) -> Option<(&'i [Item<'a>], &'i [Ite
 impl Reader {
     fn report(&mut self, span: &Span, result: Result) {
         self.problems.extend(result.err().map(|message| Problem { span: span.clone(), message }));
-    }
-
-    fn loc(&self, span: &Span) -> Loc {
-        let line = self.line_starts.partition_point(|&start| start <= span.start);
-        Loc { file: 0, line: line as u32, column: (span.start - self.line_starts[line - 1] + 1) as u16 }
     }
 
     fn read(&mut self, items: &[Item]) {
@@ -119,7 +114,7 @@ impl Reader {
             return Err("outside a function, a variable must be `.global`, `.shared` or `.const`".to_owned());
         };
         for declarator in &declaration.declarators {
-            let global = Global { loc: self.loc(span), ..storage.global(space, declarator)? };
+            let global = Global { loc: self.line_starts.locate(span.start), ..storage.global(space, declarator)? };
             let globals = &mut self.unit.module.globals;
             match self.unit.symbols.get(declarator.name) {
                 None => _ = self.unit.symbols.insert(global.name.clone(), Symbol::Global(globals.push(global))),
@@ -152,7 +147,7 @@ impl Reader {
         };
         let mut function = Function::new(header.name, params, pieces(&header.returns)?);
         function.is_kernel = header.is_kernel;
-        function.loc = self.loc(span);
+        function.loc = self.line_starts.locate(span.start);
         for Attribute(name, _) in &header.attributes {
             function.linkage = linkage_of(name).ok_or_else(|| format!("`.{name}` is not valid before a function"))?;
         }
@@ -195,7 +190,7 @@ impl Reader {
                 let known = self.files.get(&file).filter(|_| line > 0);
                 source = known.map(|&file| Loc { file, line: line as u32, column: column as u16 }).or(source);
             }
-            builder.loc = source.unwrap_or_else(|| self.loc(&item.span));
+            builder.loc = source.unwrap_or_else(|| self.line_starts.locate(item.span.start));
             let result = Lifter::new(&mut builder, &mut self.unit, &mut state).item(item, labels.remove(&Some(index)));
             self.report(&item.span, result);
         }

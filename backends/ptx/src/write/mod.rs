@@ -1,5 +1,6 @@
 //! Prints IR as PTX, declaring the lowest version that serves.
 
+mod bytes;
 mod data;
 mod function;
 mod instruction;
@@ -48,7 +49,7 @@ pub fn write(mut module: Module, options: &Options) -> Result<Ptx, Diagnostic> {
     needed.check(&format!("sm_{target}"), available).map_err(Diagnostic::error)?;
 
     expand_for_target(&mut module, target);
-    module.functions.values_mut().for_each(function::widen_bytes);
+    module.functions.values_mut().for_each(bytes::widen);
     let mut writer =
         Writer { module: &module, options, available, needed, known: FxHashMap::default(), out: String::new() };
     writer.module()?;
@@ -81,7 +82,7 @@ impl Writer<'_> {
             }
         }
         for function in module.functions.values().filter(|function| !function.is_kernel || !function.is_defined()) {
-            let provided = matches!(function.name.as_str(), "vprintf" | "malloc" | "free" | "__assertfail");
+            let provided = warpc_ir::SYSTEM_CALLS.contains(&function.name.as_str());
             if !function.is_defined() && !provided && !self.options.relocatable {
                 return Err(self.undefined(&function.name, function.loc));
             }

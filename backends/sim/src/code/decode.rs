@@ -5,12 +5,12 @@ use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loop, Loops};
 use warpc_ir::{
     Block, Diagnostic, FuncId, Function, GlobalId, Inst, InstData, Intrinsic, Loc, Meaning, Module, Op, ParamKind,
-    Slot, Space, Symbol, Terminator, Type, Value, ValueDef,
+    SYSTEM_CALLS, Slot, Space, Symbol, Terminator, Type, Value, ValueDef,
 };
 
 use super::claims::{Analyses, Claims};
 use super::*;
-use crate::{SYSTEM_CALLS, Settings};
+use crate::Settings;
 
 /// Shared variables start here, as on Hopper.
 const SHARED_START: u32 = 1024;

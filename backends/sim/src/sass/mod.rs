@@ -21,7 +21,7 @@ use crate::code::{
     Action, Callee, Code, Edge, Fast, FunctionCode, LOCAL_WINDOW, Layout, Operand, Parameter, SystemCall,
 };
 use crate::run::MULTIPROCESSORS;
-use crate::{Kind, SYSTEM_CALLS, Shape, code};
+use crate::{Kind, Shape, code};
 use operands::Pooled;
 pub use referee::{InFlight, Referee};
 
@@ -48,7 +48,7 @@ pub type Banks = FxHashMap<u8, Bank>;
 
 /// The address of one of the device's own functions.
 pub fn system_address(name: &str) -> Option<u64> {
-    SYSTEM_CALLS.iter().position(|&known| known == name).map(|index| SYSTEM_WINDOW + 16 * index as u64)
+    warpc_ir::SYSTEM_CALLS.iter().position(|&known| known == name).map(|index| SYSTEM_WINDOW + 16 * index as u64)
 }
 
 /// Fills in the start of bank 0, as the driver does for each launch.

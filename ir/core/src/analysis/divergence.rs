@@ -19,7 +19,6 @@ use std::collections::BTreeMap;
 use cranelift_entity::SecondaryMap;
 
 use super::{Cfg, DomTree, Loop, Loops, Use, Uses};
-use crate::text::{Annotator, Names, Printer};
 use crate::*;
 
 /// The first cause found for a value's divergence.
@@ -41,9 +40,9 @@ pub enum Reason {
 
 pub struct Divergence {
     values: SecondaryMap<Value, Option<Reason>>,
-    branches: SecondaryMap<Block, Option<Reason>>,
+    pub(super) branches: SecondaryMap<Block, Option<Reason>>,
     /// For each block that some lanes may run while others are elsewhere, the branch to blame.
-    partial: SecondaryMap<Block, Option<Block>>,
+    pub(super) partial: SecondaryMap<Block, Option<Block>>,
     /// For a uniform value, the innermost loop around it that lanes leave at different times.
     confined_to: SecondaryMap<Value, Option<Loop>>,
     loops: Loops,
@@ -330,57 +329,5 @@ fn depends_on(function: &Function, inst: &InstData, value: Value) -> bool {
         Uniformity::Mask => inst.args.last() == Some(&value),
         _ if is_broadcast(function, inst) => inst.args[1..].contains(&value),
         _ => true,
-    }
-}
-
-/// The module's text, with a comment on everything that diverges.
-pub fn print_divergence(module: &Module) -> String {
-    let print = |function: &Function| {
-        let report = Report { function, divergence: Divergence::new(function) };
-        Printer::new(module).annotated(function, Some(&report))
-    };
-    module.functions.values().filter(|function| function.is_defined()).map(print).collect::<Vec<_>>().join("\n")
-}
-
-struct Report<'a> {
-    function: &'a Function,
-    divergence: Divergence,
-}
-
-impl Reason {
-    /// A phrase that follows "divergent:".
-    pub fn describe(self, names: &Names) -> String {
-        match self {
-            Reason::Source => "differs by thread".to_owned(),
-            Reason::Argument => "passed by the caller".to_owned(),
-            Reason::Data(value) => format!("depends on {}", names.value(value)),
-            Reason::Join(branch) => format!("joins lanes that parted at {}", names.block(branch)),
-            Reason::Temporal(value, header) => {
-                format!("lanes leave loop {} with different {}", names.block(header), names.value(value))
-            }
-            Reason::Irreducible(branch) => format!("irreducible cycle, with lanes parted at {}", names.block(branch)),
-        }
-    }
-}
-
-impl Annotator for Report<'_> {
-    fn label(&self, names: &Names, block: Block) -> Option<String> {
-        let describe = |&param: &Value| {
-            Some(format!("{} divergent: {}", names.value(param), self.divergence.reason(param)?.describe(names)))
-        };
-        let partial =
-            self.divergence.partial[block].map(|branch| format!("some lanes only, by {}", names.block(branch)));
-        let notes: Vec<String> =
-            partial.into_iter().chain(self.function[block].params.iter().filter_map(describe)).collect();
-        (!notes.is_empty()).then(|| notes.join("; "))
-    }
-
-    fn inst(&self, names: &Names, inst: Inst) -> Option<String> {
-        let reason = self.divergence.reason(*self.function[inst].results.first()?)?;
-        Some(format!("divergent: {}", reason.describe(names)))
-    }
-
-    fn terminator(&self, names: &Names, block: Block) -> Option<String> {
-        Some(format!("divergent branch: {}", self.divergence.branches[block]?.describe(names)))
     }
 }

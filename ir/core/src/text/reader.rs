@@ -15,7 +15,7 @@ use crate::*;
 pub fn parse(file: &str, text: &str) -> Result<Module, Diagnostic> {
     let error = |span, message| Diagnostic::error(message).with_label(Label::of_span(file, text, span));
     let lines = parse_lines(text).map_err(|(span, message)| error(span, message))?;
-    let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let line_starts = LineStarts::of(text);
     let mut reader = Reader { module: Module::default(), symbols: FxHashMap::default(), line_starts, span: 0..0 };
     reader.read(&lines).map_err(|message| error(reader.span.clone(), message))?;
     if reader.module.files.is_empty() {
@@ -51,7 +51,7 @@ type Result<T, E = String> = std::result::Result<T, E>;
 struct Reader {
     module: Module,
     symbols: FxHashMap<String, Symbol>,
-    line_starts: Vec<usize>,
+    line_starts: LineStarts,
     /// The line being read.
     span: Range<usize>,
 }
@@ -123,8 +123,7 @@ impl Reader {
         if !self.module.files.is_empty() {
             return Ok(Loc::NONE);
         }
-        let number = self.line_starts.partition_point(|&start| start <= line.span.start);
-        Ok(Loc { file: 0, line: number as u32, column: (line.span.start - self.line_starts[number - 1] + 1) as u16 })
+        Ok(self.line_starts.locate(line.span.start))
     }
 
     fn symbol(&self, name: &str) -> Result<Symbol> {
