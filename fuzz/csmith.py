@@ -46,7 +46,7 @@ static __device__ void transparent_crc(uint64_t value, const char *, int) {{
 MAIN = """
 #ifdef __CUDACC__
 struct Extra { int words[8]; };
-__global__ void kernel(int *, int *, int *, int, char, Extra) { run(); }
+__global__ void kernel(int *, int *, int *, int, char, Extra, int *, int) { run(); }
 #else
 int main() { run(); }
 #endif

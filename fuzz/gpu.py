@@ -46,6 +46,7 @@ def launch_forever(pipe: Connection, memory: bytes) -> None:
     call("cuMemAlloc_v2", ctypes.byref(address), size)
     values: list[Any] = [ctypes.c_uint64(address.value + offset) for offset in BUFFER_OFFSETS]
     values += [ctypes.c_int(5), ctypes.c_int8(-3), ctypes.create_string_buffer(memory[:32])]
+    values += [ctypes.c_uint64(address.value + 4), ctypes.c_int(8)]
     pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
     words = np.zeros(len(memory) // 4, np.uint32)
     weights = np.array([pow(31, power, 1 << 64) for power in reversed(range(len(words)))], np.uint64)

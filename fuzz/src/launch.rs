@@ -24,7 +24,9 @@ pub fn arguments(memory: &[u8], address: u64) -> Vec<u8> {
     let [input, out, _] = BUFFER_WORDS.map(|words| 4 * u64::from(words));
     let pointers = [address, address + input, address + input + out].map(u64::to_le_bytes).concat();
     let (n, tiny, extra) = (5i32, -3i8, &memory[..32]);
-    [&pointers, &n.to_le_bytes()[..], &tiny.to_le_bytes(), extra].concat()
+    // Code that tests its arguments' alignment should go both ways: `skewed` and `n` fail where `in` and `pitch` pass.
+    let (skewed, pitch) = (address + 4, 8i32);
+    [&pointers, &n.to_le_bytes()[..], &tiny.to_le_bytes(), extra, &skewed.to_le_bytes(), &pitch.to_le_bytes()].concat()
 }
 
 /// What a launch left behind.

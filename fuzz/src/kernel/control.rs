@@ -161,6 +161,31 @@ impl Generator {
         self.line("}");
     }
 
+    /// A loop along a row of a matrix, whose accesses could be joined if the arguments were aligned.
+    pub fn sweep(&mut self) {
+        let [index, sum] = ["j", "sum"].map(|prefix| self.fresh(prefix));
+        let [first, second] = [(); 2].map(|()| {
+            let (matrix, pitch) =
+                (self.random.pick(&["in", "in", "skewed"]), self.random.pick(&["pitch", "pitch", "n", "4"]));
+            let row = self.random.pick(&["(int)tid", "tid", "(u64)tid", "blockIdx.x"]);
+            format!("{matrix}[{row} * {pitch} + {index}")
+        });
+        let (start, step) = (self.random.pick(&["0", "0", "0", "1", "n - 1"]), self.random.pick(&[1, 1, 2, 4]));
+        let end = self.random.pick(&["pitch", "n", "pitch + n", "12", "n - 5", "(int)(tid % 13)"]);
+        self.line(format!("u32 {sum} = 0;"));
+        self.unroll_pragma();
+        self.line(format!("for (int {index} = {start}; {index} < {end}; {index} += {step}) {{"));
+        let stores = self.random.one_in(3);
+        for offset in 0..step {
+            self.line(format!("{sum} = {sum} * 3 + {first} + {offset}] * {second} + {offset}];"));
+            if stores {
+                self.line(format!("scratch[id * (2 * pitch) + {index} + {offset}] += {sum};"));
+            }
+        }
+        self.line("}");
+        self.assign(&sum, U32);
+    }
+
     pub fn switch(&mut self) {
         let value = self.expression(I32, 1);
         self.line(format!("switch ({value} % 4) {{"));

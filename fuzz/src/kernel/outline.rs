@@ -104,7 +104,8 @@ impl Generator {
         // A function may be called through a pointer from any kernel of the file, so it cannot keep to one's limit.
         let limit = if self.has(Pressure) && !self.has(FunctionPointers) { "__maxnreg__(24) " } else { "" };
         let pointers = format!("const u32 *{restrict}in, u32 *{restrict}out, u32 *{restrict}scratch");
-        self.line(format!("extern \"C\" __global__ void {limit}{name}({pointers}, int n, i8 tiny, Extra extra) {{"));
+        let others = format!("int n, i8 tiny, Extra extra, const u32 *{restrict}skewed, int pitch");
+        self.line(format!("extern \"C\" __global__ void {limit}{name}({pointers}, {others}) {{"));
         self.line("const u32 tid = threadIdx.x, id = blockIdx.x * blockDim.x + tid;");
         self.line("u32 *row = scratch + 16 * id;");
         self.places.clear();

@@ -59,7 +59,7 @@ template <class T> __device__ inline i32 whole(T x) { return x > -1e9f && x < 1e
 template <class T> __device__ inline T divisor(T x) { return x == 0 || x == (T)-1 ? 3 : x; }
 
 #ifdef WHOLE_PROGRAM
-typedef void Kernel(const u32 *in, u32 *out, u32 *scratch, int n, i8 tiny, Extra extra);
+typedef void Kernel(const u32 *in, u32 *out, u32 *scratch, int n, i8 tiny, Extra extra, const u32 *skewed, int pitch);
 
 // Launches a kernel as `launch.rs` does, and prints its checksum.
 static void run(const char *name, Kernel *kernel) {
@@ -76,12 +76,13 @@ static void run(const char *name, Kernel *kernel) {
     u32 *device;
     cudaMalloc(&device, sizeof memory);
     cudaMemcpy(device, memory, sizeof memory, cudaMemcpyHostToDevice);
-    kernel<<<2, 64>>>(device, device + 1024, device + 1152, 5, -3, extra);
+    kernel<<<2, 64>>>(device, device + 1024, device + 1152, 5, -3, extra, device + 1, 8);
     cudaMemcpy(memory, device, sizeof memory, cudaMemcpyDeviceToHost);
     cudaFree(device);
 #else
     for (blockIdx.x = 0; blockIdx.x < 2; blockIdx.x++)
-        for (threadIdx.x = 0; threadIdx.x < 64; threadIdx.x++) kernel(memory, memory + 1024, memory + 1152, 5, -3, extra);
+        for (threadIdx.x = 0; threadIdx.x < 64; threadIdx.x++)
+            kernel(memory, memory + 1024, memory + 1152, 5, -3, extra, memory + 1, 8);
 #endif
     u64 sum = 0;
     for (u32 word : memory) sum = sum * 31 + word;

@@ -3,7 +3,7 @@
 use crate::routes;
 
 fn answers(attributes: &str, body: &str) -> String {
-    let parameters = "const int *in, int *__restrict__ out, int *__restrict__ scratch, int n, char tiny, Extra extra";
+    let parameters = "const int *in, int *__restrict__ out, int *__restrict__ scratch, int, char, Extra, int *, int";
     let source = format!("struct Extra {{ int words[8]; }}; __global__ void {attributes} k({parameters}) {{ {body} }}");
     routes().run(&source, 0).to_string()
 }
