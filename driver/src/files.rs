@@ -35,13 +35,9 @@ impl Files {
         self.read(path).map_err(|error| cannot("read", path, &error))
     }
 
-    /// The text without its byte-order mark. Bytes that are not UTF-8 become replacement characters.
     pub fn read_text(&self, path: &Path) -> Result<String, Diagnostic> {
         let bytes = self.read_bytes(path)?;
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return Err(Diagnostic::error(format!("`{}` is UTF-16; save it as UTF-8", path.display())));
-        }
-        Ok(String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).into_owned())
+        Ok(warpc_frontend::decode(&bytes).map_err(|error| cannot("read", path, &error))?.into_owned())
     }
 }
 

@@ -32,6 +32,7 @@ pub mod ir;
 mod options;
 mod program;
 pub mod schedule;
+mod scratch;
 mod symbols;
 mod tune;
 

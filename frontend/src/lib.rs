@@ -33,6 +33,7 @@ use warpc_ir::{Diagnostic, Module};
 
 pub use builtins::shared_headers;
 pub use session::{on_deep_stack, predefined_macros};
+pub use text::encoding::{decode, explain_lookalike};
 
 /// Where source files come from.
 pub trait Files: Sync {

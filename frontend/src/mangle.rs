@@ -58,7 +58,12 @@ pub fn variable_symbol(sema: &mut Sema<'_>, id: VariableId) -> Result<String> {
 
 /// PTX names are ASCII.
 fn escape(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii() { c.to_string() } else { format!("$u{:04x}", u32::from(c)) }).collect()
+    let spell = |letter: char| match u32::from(letter) {
+        ..0x80 => letter.to_string(),
+        code @ ..0x1_0000 => format!("$u{code:04x}"),
+        code => format!("$U{code:06x}"),
+    };
+    name.chars().map(spell).collect()
 }
 
 fn operator_code(name: &str) -> Option<&'static str> {

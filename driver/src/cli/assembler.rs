@@ -39,7 +39,8 @@ pub fn assemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
     let report = |messages: &[Message], make: fn(String) -> Diagnostic| {
         messages.iter().map(|message| locate(make(message.text.clone()), path, &lines, message)).collect()
     };
-    let assembled = text::assemble(&source).map_err(|errors| Failure(report(&errors, Diagnostic::error)))?;
+    let assembled = text::assemble(&source).map_err(|errors| Failure(report(&errors, Diagnostic::error)));
+    let assembled = assembled.map_err(|failure| failure.with_lookalikes_in(&source))?;
     session.report(report(&assembled.warnings, Diagnostic::warning))?;
     let bytes = assembled.cubin.write().map_err(Diagnostic::error)?;
     let beside_here = || Path::new(path.file_name().unwrap_or_default()).with_extension("cubin");

@@ -13,6 +13,7 @@ use clap::Parser;
 use super::Console;
 use crate::compile::{Staged, fail};
 use crate::files::{self, cannot};
+use crate::scratch::Scratch;
 
 /// Shrinks a CUDA, PTX or IR file for as long as a command of yours finds it interesting.
 #[derive(Parser)]
@@ -29,7 +30,7 @@ pub struct Arguments {
 
 pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     let mut text = console.session.files.read_text(&arguments.input)?;
-    let folder = tempfile::tempdir().map_err(|error| cannot("create", &std::env::temp_dir(), &error))?;
+    let folder = Scratch::new()?;
     let candidate = folder.path().join(arguments.input.file_name().unwrap_or_default());
     let (program, options) = (&arguments.command[0], &arguments.command[1..]);
     let mut is_interesting = |text: &str| -> Staged<bool> {

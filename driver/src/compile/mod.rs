@@ -23,6 +23,21 @@ impl From<Diagnostic> for Failure {
     }
 }
 
+impl Failure {
+    /// Names the curly quotes and the like that the errors point at in `text`.
+    pub fn with_lookalikes_in(mut self, text: &str) -> Failure {
+        let lines: Vec<&str> = text.lines().collect();
+        for error in &mut self.0 {
+            let marked = error.labels.first().and_then(|label| {
+                let line = lines.get(label.line.saturating_sub(1) as usize)?;
+                Some(line.get(label.column.saturating_sub(1) as usize..)?.chars().take(label.length as usize))
+            });
+            error.notes.extend(marked.into_iter().flatten().find_map(warpc_frontend::explain_lookalike));
+        }
+        self
+    }
+}
+
 pub type Staged<T> = Result<T, Failure>;
 
 pub fn fail<T>(message: impl Into<String>) -> Staged<T> {
@@ -89,9 +104,10 @@ impl Session {
             Language::Ptx | Language::Ir => {
                 let (name, text) = (path.to_string_lossy(), self.files.read_text(path)?);
                 let module = match language {
-                    Language::Ptx => guard("the PTX reader", || ptx::read(&name, &text))?,
-                    _ => guard("the IR reader", || Ok(warpc_ir::text::parse(&name, &text)?))?,
+                    Language::Ptx => guard("the PTX reader", || ptx::read(&name, &text)),
+                    _ => guard("the IR reader", || Ok(warpc_ir::text::parse(&name, &text)?)),
                 };
+                let module = module.map_err(|failure| failure.with_lookalikes_in(&text))?;
                 Lowered { module, dependencies: vec![path.to_owned()], ..Lowered::default() }
             }
         };

@@ -18,7 +18,6 @@ use std::process::Command;
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
-use tempfile::TempDir;
 use warpc_ir::text::Printer;
 use warpc_ir::{Diagnostic, Module, Symbol};
 
@@ -26,7 +25,8 @@ use self::registry::{HostCode, Image, LINKED_IMAGE, OWN_IMAGE, RELOCATABLE_SECTI
 use self::toolchain::{Toolchain, fingerprint};
 use crate::compile::machine::{self, Form};
 use crate::compile::{Failure, Language, Lowered, Session, Staged, cuda, fail};
-use crate::files::{self, cannot};
+use crate::files;
+use crate::scratch::Scratch;
 use crate::symbols;
 
 pub struct HostOptions {
@@ -63,7 +63,7 @@ pub struct Host {
     options: HostOptions,
     purpose: Purpose,
     toolchain: Toolchain,
-    scratch: TempDir,
+    scratch: Scratch,
     scratch_files: usize,
     /// The user's files that have been read.
     pub dependencies: BTreeSet<PathBuf>,
@@ -72,8 +72,7 @@ pub struct Host {
 impl Host {
     pub fn new(options: HostOptions, purpose: Purpose) -> Staged<Host> {
         let toolchain = Toolchain::find(options.compiler.as_deref())?;
-        let scratch =
-            TempDir::with_prefix("warpc").map_err(|error| cannot("write to", &std::env::temp_dir(), &error))?;
+        let scratch = Scratch::new()?;
         Ok(Host { options, purpose, toolchain, scratch, scratch_files: 0, dependencies: BTreeSet::new() })
     }
 

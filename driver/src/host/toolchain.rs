@@ -11,6 +11,7 @@ use warpc_ir::Diagnostic;
 
 use crate::compile::{Failure, Staged, cuda, fail};
 use crate::files::{self, cannot};
+use crate::scratch::Scratch;
 
 macro_rules! embedded {
     ($folder:literal: $($name:literal),* $(,)?) => {
@@ -100,7 +101,7 @@ fn ensure(home: &Path, product: &Path, build: impl FnOnce(&Path) -> Staged<()>) 
     let lock = File::create(home.join("lock")).map_err(trouble)?;
     lock.lock().map_err(trouble)?;
     if !product.exists() {
-        let scratch = tempfile::tempdir_in(home).map_err(trouble)?;
+        let scratch = Scratch::inside(home).map_err(trouble)?;
         let partial = scratch.path().join("partial");
         build(&partial)?;
         fs::rename(partial, product).map_err(trouble)?;

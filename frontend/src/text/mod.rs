@@ -3,6 +3,7 @@
 //! The build script compiles this module too, to index the built-in headers, so it depends on
 //! nothing else in the crate.
 
+pub mod encoding;
 pub mod literal;
 pub mod outline;
 pub mod preprocess;

@@ -4,6 +4,7 @@ use bumpalo::Bump;
 use logos::Logos;
 
 use super::Problem;
+use super::encoding::explain_lookalike;
 
 /// Where a token is: in the source, and among the preprocessed tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -279,16 +280,11 @@ fn keyword(word: &str) -> Option<&str> {
 }
 
 fn stray_message(text: &str) -> String {
-    match text.chars().last() {
-        Some('\u{2018}' | '\u{2019}' | '\u{201c}' | '\u{201d}') => {
-            format!("curly quote `{text}`, as slides and word processors make; use a straight quote")
-        }
-        Some('\u{2013}' | '\u{2014}' | '\u{2212}') => format!("typographic dash `{text}`; use `-`"),
-        Some('\u{a0}') => "non-breaking space; use a plain space".into(),
-        Some('\u{fffd}') => "a byte that is not UTF-8 outside a comment; save the file as UTF-8".into(),
+    let last = text.chars().last();
+    last.and_then(explain_lookalike).unwrap_or_else(|| match last {
         Some(quote @ ('"' | '\'')) => format!("missing closing {quote}"),
         _ => format!("stray `{}` in the program", text.escape_debug()),
-    }
+    })
 }
 
 /// Turns preprocessing tokens into the parser's: finds keywords, cuts `>>` in two, since it may

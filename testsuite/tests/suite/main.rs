@@ -4,6 +4,7 @@ mod conformance;
 mod docs;
 mod explain;
 mod faults;
+mod files;
 mod library;
 mod machine;
 mod mutation;
@@ -27,6 +28,7 @@ fn main() -> std::process::ExitCode {
         faults::trials(),
         conformance::trials(),
         programs::trials(),
+        files::trials(),
         library::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()

@@ -30,27 +30,27 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-struct Project(TempDir);
+pub struct Project(pub TempDir);
 
 impl Project {
-    fn new(files: &[(&str, &str)]) -> Outcome<Project> {
+    pub fn new(files: &[(&str, &str)]) -> Outcome<Project> {
         let folder = tempfile::Builder::new().prefix("a \"folder\" ").tempdir()?;
         files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
         Ok(Project(folder))
     }
 
-    fn command(&self, arguments: &str) -> Command {
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = warpc();
         command.current_dir(self.0.path()).args(arguments.split(' ')).env("WARPC_DEVICE", "sim");
         command
     }
 
-    fn warpc(&self, arguments: &str) -> Outcome<String> {
+    pub fn warpc(&self, arguments: &str) -> Outcome<String> {
         stdout_of(&mut self.command(arguments))
     }
 
     /// What a command that must fail says.
-    fn refusal(&self, arguments: &str) -> Outcome<String> {
+    pub fn refusal(&self, arguments: &str) -> Outcome<String> {
         let output = self.command(arguments).output()?;
         assert_eq!(output.status.code(), Some(1), "{arguments}");
         Ok(String::from_utf8(output.stderr)?)

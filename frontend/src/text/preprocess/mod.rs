@@ -11,6 +11,7 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Problem;
+use super::encoding::{decode, explain_lookalike};
 use super::source::SourceMap;
 use super::token::{Lexer, Pos, Token, TokenKind, UNROLL};
 pub use expand::{Macro, stringify};
@@ -115,11 +116,7 @@ impl<'a, 'e> Preprocessor<'a, 'e> {
         if self.sources.end() as usize + bytes.len() > MAX_SOURCE_BYTES {
             return Err(io::Error::other(format!("the source exceeds the limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
         }
-        if matches!(bytes.as_slice(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
-            return Err(io::Error::other("it is UTF-16; save it as UTF-8"));
-        }
-        let text = String::from_utf8_lossy(&bytes);
-        let text = self.arena.alloc_str(text.strip_prefix('\u{feff}').unwrap_or(&text));
+        let text = self.arena.alloc_str(&decode(&bytes)?);
         let index = self.sources.add(path.clone(), text);
         self.loaded.insert(path, Some(index));
         Ok(index)
@@ -342,7 +339,11 @@ impl<'a, 'e> Preprocessor<'a, 'e> {
                 (first.text.trim_matches('"').to_owned(), from.parent().filter(|_| !is_next))
             }
             [first, inside @ .., last] if first.text == "<" && last.text == ">" => (stringify(inside), None),
-            _ => return Err(Problem::error(offset, "expected a file name in quotes or angle brackets")),
+            _ => {
+                let cause = tokens.iter().flat_map(|token| token.text.chars()).find_map(explain_lookalike);
+                let message = cause.unwrap_or_else(|| "expected a file name in quotes or angle brackets".into());
+                return Err(Problem::error(offset, message));
+            }
         };
         let holder = self.include_dirs.iter().position(|dir| is_next && from.starts_with(dir));
         let found = self.find(&name, beside, holder.map_or(0, |at| at + 1));
