@@ -137,7 +137,8 @@ impl Needs<'_> {
             if self.arch == Arch::Sm75 && code[index].op.row().name == "BAR" && !access.written {
                 continue;
             }
-            if is_alike(index) && (!access.written || code[earlier].op.unit() != Unit::Memory) {
+            let may_be_overtaken = access.written && matches!(code[earlier].op.unit(), Unit::Memory | Unit::Constant);
+            if is_alike(index) && !may_be_overtaken {
                 let others = [control.write, control.read].into_iter().flatten().filter(|&other| other != scoreboard);
                 stand_ins = others.fold(stand_ins, |all, other| all | 1 << other);
             }

@@ -82,9 +82,9 @@ impl Facts {
         queue(self.unit) == queue(later.unit)
     }
 
-    /// Whether the results of two instructions arrive in order.
+    /// Whether the results of two instructions arrive in order. Those that may miss a cache do not.
     fn finishes_before(&self, later: &Facts) -> bool {
-        self.unit == later.unit && self.unit != Unit::Memory
+        self.unit == later.unit && !matches!(self.unit, Unit::Memory | Unit::Constant)
     }
 }
 

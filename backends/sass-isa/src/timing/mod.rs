@@ -141,7 +141,7 @@ fn general_latency(writer: Port, reader: Port) -> u32 {
         (Tensor, _) => {
             let passes = if writer.is_short { 16 } else { 24 };
             match reader.unit {
-                Tensor => passes,
+                Tensor | Float => passes,
                 Memory => passes - 1,
                 _ => passes + u32::from(writer.arch == Arch::Sm90),
             }
@@ -180,7 +180,7 @@ fn predicate_latency(writer: Port, reader: Port) -> u32 {
         (Double, _) if is_arithmetic => 6,
         (Double, _) => PREDICATE_TO_DISPATCH + 1,
         _ if !is_arithmetic => PREDICATE_TO_DISPATCH,
-        (Alu, Alu) if writer.opcode == Opcode::R2p => 6,
+        (Alu, Alu) if writer.opcode == Opcode::R2p => 5,
         (Alu, Alu) | (WideMultiply, Multiply | WideMultiply) => 4,
         _ => 5,
     }
