@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::arch::Arch;
 use crate::instruction::{Control, File, INSTRUCTION_BYTES, Instruction, Op, Operand, Register, Value};
-use crate::table::{Adjust, Choices, Field, Form, Opcode, Place, Row};
+use crate::table::{Adjust, Choices, Field, Form, Opcode, Place, Row, misuses_zero};
 
 const FORM_AT: u8 = 9;
 const GUARD_AT: u8 = 12;
@@ -159,6 +159,9 @@ pub fn encode(arch: Arch, instruction: &Instruction, address: u32) -> Result<u12
     let choices = op.choices_on(arch).ok_or("the architecture has no such instruction")?;
     if instruction.operands.len() != row.results.len() + row.sources.len() {
         return Err("the number of operands is wrong");
+    }
+    if misuses_zero(arch, instruction) {
+        return Err("the instruction cannot take the zero register there");
     }
     let mut word = Word(fixed_bits(row, op.uniform));
     let form = form_of(instruction)?;

@@ -51,7 +51,7 @@ fn every_modifier_of_every_row_survives_encoding() {
         for (index, group) in opcode.row().groups.iter().enumerate() {
             for (name, _) in group.choices {
                 let mut instruction = Instruction::new(Op::from(opcode).with_in(index, name), &[], &[]);
-                // There is no zero barrier.
+                // There is no zero barrier, and some sources may not be zero.
                 for operand in &mut instruction.operands {
                     if let warpc_sass_isa::Value::Register(register) = &mut operand.value {
                         register.index = 4;

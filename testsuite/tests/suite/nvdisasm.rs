@@ -102,6 +102,13 @@ fn example(arch: Arch, op: Op) -> Instruction {
 /// Other operands for a field. The encoder refuses those that do not exist.
 fn variations(opcode: Opcode, field: &Field, usual: Operand) -> Vec<Operand> {
     let mut operands = vec![usual.negated(), Operand { absolute: true, ..usual }];
+    // Some registers may not be zero. nvdisasm leaves out true predicates, zero levels of detail and zero counts of
+    // threads, and a null address is of no use.
+    let is_shown = !matches!(opcode, Opcode::Tex | Opcode::TexChannels | Opcode::BarCounted | Opcode::BarReduceCounted);
+    let may_be_zero =
+        |file| is_shown && matches!(file, File::General | File::Uniform) && field.style != Style::WideAddress;
+    let zero = usual.as_register().filter(|register| may_be_zero(register.file)).map(|it| Register::zero(it.file));
+    operands.extend(zero.map(|zero| Operand { value: Value::Register(zero), ..usual }));
     match field.adjust {
         Adjust::SignAndHalves if opcode != Opcode::Hfma2Mma => {
             operands.extend([2, 3].map(|part| Operand { part, ..usual }))

@@ -149,8 +149,8 @@ fn add_reuse_flags(code: &mut [Instruction], shape: &Shape) {
             let mut later = next.op.row().sources.iter().zip(next.sources());
             let is_read_again = later.any(|(other, again)| other.port() == Some(port) && again.value == operand.value);
             let survives = (0..field.words(this)).all(|word| !is_written(register.offset(word)));
-            // The tensor cores cache only their factors.
-            let is_cached = this.op.unit() != Unit::Tensor || port < 2;
+            // The tensor cores cache only their factors, and Turing's only the second.
+            let is_cached = this.op.unit() != Unit::Tensor || port == 1 || (port == 0 && shape.arch > Arch::Sm75);
             if is_read_again && survives && is_cached && register.file == File::General && !register.is_zero() {
                 reuse |= 1 << port;
             }

@@ -12,6 +12,7 @@ mod validity;
 pub(crate) use older::Choices;
 pub use rows::Opcode;
 pub use special::{special_register, special_register_name};
+pub(crate) use validity::misuses_zero;
 
 use crate::arch::Archs;
 use crate::instruction::{File, Instruction, Op, Operand, Register, Value};

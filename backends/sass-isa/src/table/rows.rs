@@ -73,7 +73,7 @@ rows! {
     Iabs "IABS" Alu ANY_B (0x013) [] [D] [B];
     Vimnmx "VIMNMX" Alu ANY_B (0x048 | unused(81) | unused(84))
         [group!([72, 73] "" 1 "U32" 0 "U16x2" 2 "S16x2" 3), flag!("RELU" 76)] [D] [A, B, IF];
-    Vimnmx3 "VIMNMX3" Alu ANY (0x00f) [group!([72, 73] "" 1 "U32" 0 "U16x2" 2 "S16x2" 3), flag!("RELU" 76)]
+    Vimnmx3 "VIMNMX3" Alu ANY_B (0x00f) [group!([72, 73] "" 1 "U32" 0 "U16x2" 2 "S16x2" 3), flag!("RELU" 76)]
         [D] [A, B, C, IF] @HOPPER;
     Viaddmnmx "VIADDMNMX" Alu ANY (0x046) [group!([72, 73] "" 1 "U32" 0 "U16x2" 2 "S16x2" 3), flag!("RELU" 76)]
         [D] [A, negatable(B), C, IF] @HOPPER;

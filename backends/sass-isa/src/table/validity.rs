@@ -1,14 +1,25 @@
-//! Which modifiers exist where. Rows share their groups, so a row alone would allow too much.
+//! Which modifiers and operands exist where. Rows share their groups, so a row alone would allow too much.
 
 use super::Opcode::{self, *};
 use super::fields::{HOPPER, SINCE_SM80, SINCE_SM86, TURING};
 use crate::arch::{Arch, Archs};
-use crate::instruction::Op;
+use crate::instruction::{Instruction, Op, Register};
 
 pub fn is_valid(arch: Arch, op: Op) -> bool {
     op.opcode.exists_on(arch)
         && op.modifiers().all(|modifier| archs_with(op.opcode, modifier).contains(arch))
         && converts_sensibly(arch, op)
+}
+
+/// Whether the zero register stands in one of the few sources that cannot take it.
+pub fn misuses_zero(arch: Arch, instruction: &Instruction) -> bool {
+    let sources: &[usize] = match instruction.op.opcode {
+        Tex | TexChannels => &[0, 2],
+        Tld | TldChannels | TexBindless | TldBindless => &[0, 1],
+        AtomgCas if arch == Arch::Sm75 => &[2],
+        _ => return false,
+    };
+    sources.iter().any(|&index| instruction.sources()[index].as_register().is_some_and(Register::is_zero))
 }
 
 fn archs_with(opcode: Opcode, modifier: &str) -> Archs {

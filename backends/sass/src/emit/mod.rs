@@ -319,7 +319,7 @@ impl Emitter<'_> {
                 self.plain(op, &[scratch], sources);
                 self.plain(Opcode::Mov, &inst.results, &[scratch]);
             }
-            Opcode::AtomsCas => {
+            Opcode::AtomsCas | Opcode::AtomgCas | Opcode::AtomCas if sources.len() == 3 => {
                 let Kind::Physical(both) = sources[2].kind else { return };
                 let new = Operand::physical(both.offset(1 + u8::from(op.has("64"))));
                 self.machine(op, inst.guard, &inst.results, &[sources[0], sources[1], sources[2], new]);

@@ -200,6 +200,14 @@ impl Selector<'_> {
         self.emit(op, &[result], &sources);
     }
 
+    /// Consecutive registers that hold these words, for a source that cannot be the zero register.
+    pub(super) fn tuple_without_zero(&mut self, words: &[Operand]) -> Operand {
+        match self.tuple(words) {
+            Operand::ZERO => self.zeros(words.len()),
+            tuple => tuple,
+        }
+    }
+
     fn zeros(&mut self, words: usize) -> Operand {
         let tuple = self.fresh_tuple(words);
         tuple.regs().iter().for_each(|&reg| self.push(Inst::copy(File::General, reg.into(), Operand::ZERO)));
@@ -259,14 +267,11 @@ impl Selector<'_> {
         });
         // Fetches with few enough operands have a form that splits them evenly between the two tuples.
         let is_short = coordinates.len() <= 2;
-        let coordinates = match self.tuple(&coordinates) {
-            Operand::ZERO => self.zeros(coordinates.len()),
-            tuple => tuple,
-        };
+        let coordinates = self.tuple_without_zero(&coordinates);
         let handle = self.word(inst.args[0]);
         if Opcode::TexBindless.exists_on(self.arch) {
             let (opcode, texture) = match intrinsic {
-                TexFetch1d => (Opcode::TldBindless, self.register(handle)),
+                TexFetch1d => (Opcode::TldBindless, self.tuple_without_zero(&[handle])),
                 _ => (Opcode::TexBindless, self.tuple(&[handle, Operand::number(LARGEST_LEVEL.to_bits())])),
             };
             let results = [self.tuple_for(&inst.results[2..]), self.tuple_for(&inst.results[..2])];

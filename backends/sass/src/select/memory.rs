@@ -293,9 +293,10 @@ impl Selector<'_> {
             return self.emit_effect(Opcode::AtomsCount, &[], &sources, Effect::Fence);
         }
         sources.truncate(if swaps { 2 } else { 3 });
-        match (opcode, &inst.args[1..]) {
-            (Opcode::AtomsCas, &[expected, new]) => sources.extend(self.adjacent(expected, new)),
-            (_, values) => values.iter().for_each(|&value| sources.push(self.registers_of(value))),
+        let wants_one_tuple = opcode == Opcode::AtomsCas || self.arch < Arch::Sm90;
+        match &inst.args[1..] {
+            &[expected, new] if wants_one_tuple => sources.push(self.adjacent(expected, new)),
+            values => values.iter().for_each(|&value| sources.push(self.registers_of(value))),
         }
         let result = self.fresh_tuple(ty.bytes() as usize / 4);
         let results = [Operand::TRUE, result];
@@ -348,10 +349,11 @@ impl Selector<'_> {
         true
     }
 
-    /// Shared memory's compare-and-swap reads its two values as one tuple. Emission splits it again.
-    fn adjacent(&mut self, expected: Value, new: Value) -> [Operand; 1] {
+    /// In shared memory, and everywhere before Hopper, a compare-and-swap wants its two values side by side. Emission
+    /// splits the tuple again.
+    fn adjacent(&mut self, expected: Value, new: Value) -> Operand {
         let words: Operands = self.used_words(expected).chain(self.used_words(new)).collect();
-        [self.tuple(&words)]
+        self.tuple_without_zero(&words)
     }
 
     fn memory_barrier(&mut self, strength: &str, scope: Scope) {
