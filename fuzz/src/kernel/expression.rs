@@ -132,6 +132,8 @@ impl Generator {
                 (place.text.clone(), place.ty)
             }
         };
+        // A reference to a constant cannot bind to something volatile.
+        let text = if text.starts_with("((volatile") { format!("(u32){text}") } else { text };
         convert(text, found, ty)
     }
 
