@@ -5,6 +5,7 @@ mod docs;
 mod explain;
 mod faults;
 mod files;
+mod found_on_hardware;
 mod library;
 mod machine;
 mod mutation;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         conformance::trials(),
         programs::trials(),
         files::trials(),
+        found_on_hardware::trials(),
         library::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()

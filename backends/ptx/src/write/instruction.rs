@@ -193,6 +193,14 @@ impl<'a> FunctionWriter<'_, 'a> {
                 let a = self.register(args[0]);
                 emit!(self, "mov.b32 {d}, {{0, {a}}}");
             }
+            // Given `cvt.u32.u16` of a half's bits, ptxas 13.0 may take that half for the upper one as well.
+            Op::Extend(Sign::Unsigned)
+                if (from, to) == (Type::I16, Type::I32)
+                    && function.producer(args[0]).is_some_and(|producer| producer.op == Op::Bitcast) =>
+            {
+                let a = self.register(args[0]);
+                emit!(self, "mov.b32 {d}, {{{a}, 0}}");
+            }
             op if let Some(mnemonic) = self.mnemonic(op, from, to) => match *args {
                 [a] => {
                     let a = self.register(a);

@@ -35,7 +35,7 @@ pub struct BlockPlan {
 
 pub struct Convergence {
     pub blocks: SecondaryMap<Block, BlockPlan>,
-    /// Lanes that have passed a barrier are together. That fails once some can yield their turn to others.
+    /// Lanes that have passed a barrier are together. That fails once some can yield their turn, or withdraw.
     barriers_are_reliable: bool,
     /// The operations whose lanes may meet from different instructions.
     scattered: FxHashSet<Inst>,
@@ -274,6 +274,8 @@ impl Planner<'_> {
             self.plan.barriers_are_reliable = false;
             return false;
         };
+        // On an H100, lanes that wait here for others that withdraw can miss the barrier further out.
+        self.plan.barriers_are_reliable &= region.breaks.is_empty();
         self.last_barrier = barrier;
         plans[fork].forks.push((barrier, region.join));
         plans[region.join].joins = Some(barrier);
