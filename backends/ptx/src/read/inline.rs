@@ -82,6 +82,7 @@ impl Lifter<'_, '_> {
         let items = syntax::parse(&text).map_err(|problem| problem.message)?;
         let mut labels = Lifter::find_labels(&items);
         self.state.is_volatile = asm.volatile;
+        self.state.pasted = constants.into_iter().flatten().collect();
         self.declare_labels(labels.remove(&None))?;
         for (index, item) in items.iter().enumerate() {
             self.item(item, labels.remove(&Some(index)))?;

@@ -89,6 +89,8 @@ pub struct State {
     pub is_inline: bool,
     /// The `asm` statement's loads must really happen.
     pub is_volatile: bool,
+    /// The `asm` statement's constant operands, which its text now holds as numbers.
+    pub pasted: Vec<i64>,
     pub carry: Option<Carry>,
     /// What `ret` returns.
     pub results: Vec<Binding>,
@@ -96,7 +98,14 @@ pub struct State {
 
 impl State {
     pub fn new(is_inline: bool) -> State {
-        State { scopes: vec![Scope::default()], is_inline, is_volatile: false, carry: None, results: Vec::new() }
+        State {
+            scopes: vec![Scope::default()],
+            is_inline,
+            is_volatile: false,
+            pasted: Vec::new(),
+            carry: None,
+            results: Vec::new(),
+        }
     }
 }
 

@@ -74,6 +74,10 @@ impl Lifter<'_, '_> {
             Operand::List(ref items) | Operand::Vector(ref items) if items.len() == 1 => {
                 self.get_fitting(&items[0], ty, fit)
             }
+            // It stands for a register, whose bits a float instruction may read.
+            Operand::Int(bits) if ty.kind == Kind::Float && self.state.pasted.contains(&bits) => {
+                Ok(self.b.int(ty.ty, bits))
+            }
             _ => Ok(self.b.function.constant(ty.ty, literal_bits(operand, ty)?)),
         }
     }
