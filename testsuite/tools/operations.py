@@ -173,6 +173,8 @@ def differences(operation: Operation, data: Any, ours: Any, theirs: Any, is_exac
     differ = ours != theirs
     if mnemonic.startswith(("div", "rem")) and kinds[0] in INTEGERS:
         differ &= data[:, 2] << np.uint64(64 - width(kinds[0])) != 0  # the result of dividing by zero is not specified
+    if mnemonic.startswith("bfe") and width(kinds[0]) == 64:
+        differ &= (data[:, 2:].astype(np.uint32) < 256).all(axis=1)  # nor is that of a larger position or length
     if not is_exact and ("approx" in mnemonic or "full" in mnemonic):
         floor = 1e-4 if mnemonic.startswith(("sin", "cos", "lg2")) else 2e-38
         with np.errstate(all="ignore"):

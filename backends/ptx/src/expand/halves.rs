@@ -18,7 +18,10 @@ impl Expander<'_, '_> {
                 self.b.bitcast(result, changed)
             }
             Op::FMin(mode) | Op::FMax(mode) => {
-                let [a, b] = [args[0], args[1]].map(|arg| self.widen(arg));
+                let [a, b] = [args[0], args[1]].map(|arg| {
+                    let single = self.widen(arg);
+                    if mode.ftz && from == Type::F16 { self.flush_half(single) } else { single }
+                });
                 let plain = MinMaxMode { propagate_nan: false, ..mode };
                 let mut chosen =
                     self.b.binary(if op == Op::FMin(mode) { Op::FMin(plain) } else { Op::FMax(plain) }, a, b);
@@ -70,6 +73,14 @@ impl Expander<'_, '_> {
             }
             _ => self.b.op(Op::FConvert(FloatMode::IEEE), Type::F32, &[value]),
         }
+    }
+
+    /// Turns a widened `f16` into a zero of the same sign if it was subnormal.
+    fn flush_half(&mut self, single: Value) -> Value {
+        let [least_normal, zero] = [2f64.powi(-14), 0.0].map(|number| self.b.float(Type::F32, number));
+        let magnitude = self.b.unary(Op::FAbs, single);
+        let (is_subnormal, flushed) = (self.b.fcmp(FloatCond::Lt, magnitude, least_normal), self.b.fmul(single, zero));
+        self.b.select(is_subnormal, flushed, single)
     }
 
     /// A single that rounds to 16 bits as `value` would.

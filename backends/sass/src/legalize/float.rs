@@ -51,6 +51,35 @@ fn widen(builder: &mut Builder, mode: FloatMode, value: Value) -> Value {
     builder.op(Op::FConvert(FloatMode { ftz: mode.ftz, ..FloatMode::IEEE }), F64, &[value])
 }
 
+/// Converts a double to a single. The hardware's own flushing would keep a value that is subnormal at full precision
+/// but rounds up to the least normal single.
+pub fn narrow(builder: &mut Builder, mode: FloatMode, value: Value) -> Value {
+    let single = builder.op(Op::FConvert(FloatMode { ftz: false, ..mode }), F32, &[value]);
+    if !mode.ftz {
+        return single;
+    }
+    let least_normal = f64::from(f32::MIN_POSITIVE);
+    let step = least_normal / f64::from(1 << f32::MANTISSA_DIGITS);
+    let (inwards, outwards) = (least_normal, (least_normal - step).next_up());
+    // The least magnitudes that stay, for positive and for negative values.
+    let (positive, negative) = match mode.rounding {
+        Rounding::Nearest => (least_normal - step / 2.0, least_normal - step / 2.0),
+        Rounding::Zero => (inwards, inwards),
+        Rounding::Up => (outwards, inwards),
+        Rounding::Down => (inwards, outwards),
+    };
+    let is_tiny = if positive == negative {
+        magnitude_is(builder, FloatCond::Lt, value, positive)
+    } else {
+        let [upper, lower] = [positive, -negative].map(|bound| like(builder, value, bound));
+        let (is_below, is_above) =
+            (builder.fcmp(FloatCond::Lt, value, upper), builder.fcmp(FloatCond::Gt, value, lower));
+        builder.and(is_below, is_above)
+    };
+    let zero = scale(builder, single, 0.0);
+    builder.select(is_tiny, zero, single)
+}
+
 pub fn saturate(builder: &mut Builder, value: Value) -> Value {
     let [zero, one] = [0.0, 1.0].map(|number| like(builder, value, number));
     let (is_positive, is_large) = (builder.fcmp(FloatCond::Gt, value, zero), builder.fcmp(FloatCond::Gt, value, one));
@@ -128,14 +157,8 @@ fn divide_any_singles(builder: &mut Builder, mode: FloatMode, a: Value, b: Value
     let quotient = quotient(builder, a, b, inverse);
     let is_ordinary = magnitude_is(builder, FloatCond::Gt, quotient, 0.0);
     let special = builder.fmul(a, rough);
-    let mut result = builder.select(is_ordinary, quotient, special);
-    if mode.ftz {
-        // As in ptxas's code, a quotient just short of the least normal number is flushed rather than rounded up to it.
-        let (is_tiny, zero) =
-            (magnitude_is(builder, FloatCond::Lt, result, f32::MIN_POSITIVE.into()), scale(builder, result, 0.0));
-        result = builder.select(is_tiny, zero, result);
-    }
-    builder.op(Op::FConvert(mode), F32, &[result])
+    let result = builder.select(is_ordinary, quotient, special);
+    narrow(builder, mode, result)
 }
 
 /// Splits a finite double other than zero into a magnitude from one to two and a biased exponent.

@@ -31,6 +31,9 @@ fn expand(builder: &mut Builder, inst: Inst) -> Option<Values> {
             let converted = builder.op(Op::FConvert(FloatMode { saturate: false, ..mode }), ty, &[a]);
             float::saturate(builder, converted)
         }
+        (Op::FConvert(mode), &[a]) if mode.ftz && (builder.ty(a), ty) == (Type::F64, Type::F32) => {
+            float::narrow(builder, mode, a)
+        }
         (Op::Atomic(op, access), _) => atomics::expand(builder, op, access, &args)?,
         (Op::Intrinsic(intrinsic), _) => approximate::expand(builder, intrinsic, &args)?,
         _ => return None,

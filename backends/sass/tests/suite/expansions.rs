@@ -35,6 +35,11 @@ fn samples(ty: Type) -> Vec<u64> {
     for exponent in [0, 1, top / 5, top / 2, top / 2 + 1, top - 1, top] {
         values.extend([0, 1, 3, all / 2 + 1, all].map(|fraction| exponent << fraction_bits | fraction));
     }
+    if ty == Type::F64 {
+        // Just below the least normal single, with both signs.
+        let steps = [0, 1, 1 << 28, (1 << 28) + 1, (1 << 29) - 1, 1 << 29];
+        values.extend(steps.into_iter().flat_map(|step| [0x381 << 52, 0xb81 << 52].map(|bits: u64| bits - step)));
+    }
     let mut state = 0x9e37_79b9_7f4a_7c15u64;
     for shift in (0..ty.bits()).step_by(3) {
         state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1).rotate_left(29);
@@ -87,13 +92,11 @@ fn float_division_and_square_root_round_correctly() {
             let mode = FloatMode { ftz, ..FloatMode::rounded(rounding) };
             let agree =
                 |_: &[u64], got, wanted| got == wanted || (as_float(ty, got).is_nan() && as_float(ty, wanted).is_nan());
-            compare(Op::FDiv(mode), ty, 2, ty, |args, got, wanted| {
-                let is_tiny = (as_float(ty, args[0]) / as_float(ty, args[1])).abs() < f32::MIN_POSITIVE.into();
-                let is_flushed = ftz && is_tiny && as_float(ty, wanted).abs() == f32::MIN_POSITIVE.into();
-                agree(args, got, if is_flushed { wanted & ty.sign_bit() } else { wanted })
-            });
+            compare(Op::FDiv(mode), ty, 2, ty, agree);
             compare(Op::FSqrt(mode), ty, 1, ty, agree);
         }
+        let narrowing = Op::FConvert(FloatMode { ftz: true, ..FloatMode::rounded(rounding) });
+        compare(narrowing, Type::F64, 1, Type::F32, |_, got, wanted| got == wanted);
     }
 }
 
