@@ -17,6 +17,7 @@ mod loops;
 mod memory;
 mod pipeline;
 mod share;
+mod sides;
 mod simplify;
 mod sink;
 

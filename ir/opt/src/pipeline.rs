@@ -59,6 +59,7 @@ passes! {
     UNROLL_PARTLY = "unroll-partly", loops::unroll::partly, "unrolls other loops a few times";
     ADDRESSES = "addresses", memory::addresses::run, "splits addresses into shared bases and constant offsets";
     SHARE = "share", share::run, "does once, before a branch, cheap work that is repeated behind it";
+    SIDES = "sides", sides::run, "does once what both sides of a branch do";
     EXPAND = "expand", memory::expand::run, "expands memcopy, memset and underaligned accesses";
     VECTORIZE = "vectorize", memory::vectorize::run, "joins neighbouring loads and stores";
     DIVIDE = "divide", divide::run, "replaces divisions by cheaper operations";
@@ -160,7 +161,7 @@ impl<'a> Optimizer<'a> {
         let mut functions: Vec<Function> = ids.iter().map(&mut take).collect();
         let context = Context { module, options: self.options };
         let run = |function: &mut Function| match function.is_defined() {
-            true => work(&mut Run { function, context, observer: self.observer.as_ref() }),
+            true => work(&mut Run { function, context, observer: self.observer.as_ref(), idle: Vec::new() }),
             false => Ok(()),
         };
         let is_large = || {
@@ -185,6 +186,8 @@ struct Run<'r, 'o> {
     function: &'r mut Function,
     context: Context<'r>,
     observer: Option<&'r Mutex<&'o mut dyn Observer>>,
+    /// The passes that have nothing to do until the function changes.
+    idle: Vec<&'static str>,
 }
 
 /// Steps that feed each other repeat until nothing changes, but no more often than this.
@@ -197,6 +200,22 @@ impl Run<'_, '_> {
     }
 
     fn pass(&mut self, pass: &Pass) -> Result<bool, Diagnostic> {
+        if self.idle.contains(&pass.name) {
+            return Ok(false);
+        }
+        let blocks = self.function.layout.len();
+        let changed = self.observed(pass)?;
+        // A pass over loops may have added preheaders, and then found nothing to do.
+        if changed || self.function.layout.len() != blocks {
+            self.idle.clear();
+        }
+        if !changed || pass.name == DCE.name {
+            self.idle.push(pass.name);
+        }
+        Ok(changed)
+    }
+
+    fn observed(&mut self, pass: &Pass) -> Result<bool, Diagnostic> {
         let Some(mut observer) = self.observer.and_then(|observer| observer.lock().ok()) else {
             return Ok(self.apply(pass));
         };
@@ -265,6 +284,7 @@ impl Run<'_, '_> {
     }
 
     fn extend(&mut self, point: Point) -> Result<bool, Diagnostic> {
+        self.idle.clear();
         let observer = self.observer.and_then(|observer| observer.lock().ok());
         observer.map_or(Ok(false), |mut observer| observer.extend(point, self.context.module, self.function))
     }
@@ -299,9 +319,11 @@ impl Run<'_, '_> {
         self.step(&[LOADS, ACCUMULATE, DIVIDE, STRENGTH])?;
         // Contraction comes before anything that depends on the goal, so that every route computes the same bits.
         self.pass(CONTRACT)?;
+        self.step(&[SIDES, IF_CONVERT])?;
         self.step(&[UNROLL_PARTLY])?;
-        self.step(&[ADDRESSES, SHARE])?;
-        self.step(&[LICM, LOADS, VECTORIZE, IF_CONVERT])?;
+        self.step(&[ADDRESSES, DCE, SHARE, IF_CONVERT])?;
+        self.pass(LICM)?;
+        self.step(&[LOADS, VECTORIZE, IF_CONVERT])?;
         self.all(&[DCE, CFG, SINK, LAYOUT]).map(drop)
     }
 }

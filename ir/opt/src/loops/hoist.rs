@@ -22,6 +22,7 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     for id in nest.loops.inner_first() {
         changed |= hoist(function, &mut nest, &aliases, id, &is_cold);
     }
+    function.resolve_aliases();
     changed
 }
 
@@ -37,8 +38,8 @@ impl Inputs {
         let mut uses = FxHashMap::default();
         for &block in &nest.loops[id].blocks {
             let operands = function[block].insts.iter().flat_map(|&inst| &function[inst].args).copied();
-            let variables =
-                operands.chain(function[block].terminator.uses()).filter(|&value| !function.is_literal(value));
+            let values = operands.chain(function[block].terminator.uses()).map(|value| function.resolve(value));
+            let variables = values.filter(|&value| !function.is_literal(value));
             variables.for_each(|value| *uses.entry(value).or_default() += 1);
         }
         // A kernel reads its parameters from a constant bank.
@@ -52,6 +53,11 @@ impl Inputs {
         let frees = |arg: &Value| self.held.contains(arg) && self.uses[arg] == 1;
         let is_offset = inst.op == Op::PtrAdd && function.is_literal(inst.args[1]);
         self.held.len() < MAX_HELD_VALUES || inst.args.is_empty() || is_offset || inst.args.iter().any(frees)
+    }
+
+    fn merge(&mut self, twin: Value, value: Value) {
+        let count = self.uses.remove(&twin).unwrap_or(0);
+        *self.uses.entry(value).or_default() += count;
     }
 
     fn add(&mut self, hoisted: &InstData) {
@@ -82,6 +88,7 @@ fn hoist(
     let before = function[preheader].insts.len();
     let mut words = 0;
     let mut inputs = Inputs::of(function, nest, id);
+    let mut hoisted = FxHashMap::<Key, Inst>::default();
 
     // What could leave an inner loop is in its preheader by now.
     let is_source = |&block: &Block| nest.loops.innermost(block) == Some(id) && is_cold[block] == is_cold[preheader];
@@ -89,8 +96,18 @@ fn hoist(
         let always_runs = last_sure.is_some_and(|last| nest.dominators.dominates(block, last));
         let runs_often = nest.dominators.dominates(block, latch);
         for inst in std::mem::take(&mut function[block].insts) {
+            function.resolve_args(inst);
+            let is_invariant = function[inst].args.iter().all(|&arg| nest.is_invariant(id, arg));
+            // Separate branches of a loop often compute the same thing, which is needed only once before it.
+            if is_invariant && let Some(&earlier) = key(function, inst).and_then(|key| hoisted.get(&key)) {
+                let [value, twin] = [earlier, inst].map(|inst| function[inst].results[0]);
+                function[earlier].flags = function[earlier].flags & function[inst].flags;
+                function.replace(twin, value);
+                inputs.merge(twin, value);
+                continue;
+            }
             let data = &function[inst];
-            let movable = data.args.iter().all(|&arg| nest.is_invariant(id, arg))
+            let movable = is_invariant
                 && match (data.op, aliases.location(function, data)) {
                     (Op::Load(access), Some(location))
                         if access.is_simple() && !is_constant_operand(function, location) =>
@@ -106,6 +123,7 @@ fn hoist(
                 };
             if movable {
                 inputs.add(data);
+                hoisted.extend(key(function, inst).map(|key| (key, inst)));
             }
             let home = if movable { preheader } else { block };
             data.results.iter().for_each(|&result| nest.def_blocks[result] = Some(home));
@@ -113,4 +131,12 @@ fn hoist(
         }
     }
     function[preheader].insts.len() > before
+}
+
+/// What equal pure instructions have in common.
+type Key = (Op, Type, Values);
+
+fn key(function: &Function, inst: Inst) -> Option<Key> {
+    let InstData { op, args, results, .. } = &function[inst];
+    (op.is_speculatable() && results.len() == 1).then(|| (*op, function.ty(results[0]), args.clone()))
 }

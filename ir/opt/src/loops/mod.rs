@@ -88,7 +88,7 @@ impl Nest {
 }
 
 /// Sends the edges from `sources` to `target` through one new block.
-fn funnel(function: &mut Function, sources: &[Block], target: Block) -> Block {
+pub fn funnel(function: &mut Function, sources: &[Block], target: Block) -> Block {
     let block = function.new_block();
     let params = function[target].params.clone();
     let args = params.iter().map(|&param| function.add_block_param(block, function.ty(param))).collect();

@@ -16,6 +16,8 @@ use crate::{Context, Goal};
 
 /// The most that a loop may cost once it is unrolled unasked.
 const AUTOMATIC_BUDGET: usize = 600;
+/// Likewise, if its counter decides things, so that each copy is simpler than the loop.
+const STEERED_BUDGET: usize = 1200;
 /// Likewise, if it indexes a stack slot, which unrolling may turn into registers.
 const SLOT_BUDGET: usize = 4000;
 /// Likewise, if a pragma asks for it.
@@ -63,10 +65,40 @@ fn worthwhile_trips(function: &Function, nest: &Nest, id: Loop, context: Context
         Unroll::Auto if indexes_slot(function, &data.blocks) => (SLOT_BUDGET / cost).clamp(1, 256),
         Unroll::Auto => {
             let lasting = cost.saturating_sub(shared_cost(function, nest, id));
-            (AUTOMATIC_BUDGET / lasting.max(cost / 2).max(1)).clamp(1, 64)
+            let budget = if is_steered(function, nest, id) { STEERED_BUDGET } else { AUTOMATIC_BUDGET };
+            (budget / lasting.max(cost / 2).max(1)).clamp(1, 64)
         }
     };
     trip_count(function, nest, id, if limit == 0 { 0 } else { limit.min(MAX_TRIPS) + 1 })
+}
+
+/// Whether a selection, a division or a branch within the loop depends on nothing but its counters.
+fn is_steered(function: &Function, nest: &Nest, id: Loop) -> bool {
+    let is_known = |&param: &Value| {
+        let counter = nest.counter(function, id, param);
+        counter.is_some_and(|counter| function.is_literal(counter.start) && function.is_literal(counter.step))
+    };
+    let data = &nest.loops[id];
+    let mut known: FxHashSet<Value> = function[data.header].params.iter().copied().filter(is_known).collect();
+    for &block in &data.blocks {
+        for &inst in &function[block].insts {
+            let InstData { op, args, results, .. } = &function[inst];
+            let folds = op.is_speculatable() && args.iter().all(|arg| known.contains(arg) || function.is_literal(*arg));
+            match op {
+                Op::Select if known.contains(&args[0]) => return true,
+                Op::Div(_) | Op::Rem(_) | Op::FDiv(_) if known.contains(&args[1]) || folds => return true,
+                _ if folds && !args.is_empty() => known.extend(results),
+                _ => {}
+            }
+        }
+        if let Terminator::Branch(condition, edges) = &function[block].terminator
+            && known.contains(condition)
+            && edges.iter().all(|edge| nest.loops.contains(id, edge.block))
+        {
+            return true;
+        }
+    }
+    false
 }
 
 fn indexes_slot(function: &Function, blocks: &[Block]) -> bool {

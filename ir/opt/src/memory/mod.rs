@@ -8,6 +8,7 @@ pub mod params;
 pub mod promote;
 pub mod read_only;
 pub mod spaces;
+mod specialize;
 pub mod vectorize;
 
 use warpc_ir::analysis::{Aliases, Location};

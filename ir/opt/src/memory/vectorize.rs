@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Aliases, Cfg, KnownBits, Location};
 use warpc_ir::*;
 
+use super::specialize::{self, Tracer, Wish};
 use super::{assemble, int_of_size, lay_out, moved_values};
 use crate::{Context, Goal};
 
@@ -49,23 +50,38 @@ struct Chunk {
 
 struct Planner<'a> {
     function: &'a Function,
+    cfg: &'a Cfg,
     known: KnownBits,
     fills_gaps: bool,
+    may_wish: bool,
     chunks: Vec<Chunk>,
+    wishes: Vec<Wish>,
 }
 
 pub fn run(function: &mut Function, context: Context) -> bool {
+    let may_wish = function.is_kernel && context.options.level >= 2 && context.options.goal != Goal::Simulator;
     let cfg = Cfg::new(function);
-    let aliases = Aliases::new(context.module, function, &cfg);
-    let known = KnownBits::new(context.module, function, &cfg);
-    let mut planner =
-        Planner { function, known, fills_gaps: context.options.goal != Goal::Simulator, chunks: Vec::new() };
-    function.layout.iter().for_each(|&block| planner.group(&aliases, block));
-    let chunks = planner.chunks;
-    if chunks.is_empty() {
-        return false;
+    let (mut chunks, wishes) = plan(function, &cfg, context, may_wish);
+    let is_specialized = !wishes.is_empty() && specialize::grant(function, &cfg, wishes);
+    if is_specialized {
+        chunks = plan(function, &Cfg::new(function), context, false).0;
     }
+    if !chunks.is_empty() {
+        join(function, &chunks);
+    }
+    is_specialized || !chunks.is_empty()
+}
 
+fn plan(function: &Function, cfg: &Cfg, context: Context, may_wish: bool) -> (Vec<Chunk>, Vec<Wish>) {
+    let aliases = Aliases::new(context.module, function, cfg);
+    let known = KnownBits::new(context.module, function, cfg);
+    let fills_gaps = context.options.goal != Goal::Simulator;
+    let mut planner = Planner { function, cfg, known, fills_gaps, may_wish, chunks: Vec::new(), wishes: Vec::new() };
+    cfg.order().iter().for_each(|&block| planner.group(&aliases, block));
+    (planner.chunks, planner.wishes)
+}
+
+fn join(function: &mut Function, chunks: &[Chunk]) {
     let chunk_of: FxHashMap<Inst, usize> = chunks
         .iter()
         .enumerate()
@@ -106,7 +122,6 @@ pub fn run(function: &mut Function, context: Context) -> bool {
         }
         Some(Values::new())
     });
-    true
 }
 
 impl Chunk {
@@ -147,7 +162,7 @@ impl Planner<'_> {
             let closed: Vec<Group> = open
                 .extract_if(.., |group| is_full || group.members.len() >= MAX_MEMBERS || must_close(group))
                 .collect();
-            closed.into_iter().for_each(|group| self.divide(group));
+            closed.into_iter().for_each(|group| self.divide(block, group));
 
             if let Some(location) = location.filter(|location| joinable && location.offset.unsigned_abs() < 1 << 40) {
                 let member = Member { inst, position, location };
@@ -157,13 +172,35 @@ impl Planner<'_> {
                 }
             }
         }
-        open.into_iter().for_each(|group| self.divide(group));
+        open.into_iter().for_each(|group| self.divide(block, group));
     }
 
-    /// Cuts a group into the widest aligned chunks that its members fill.
-    fn divide(&mut self, Group { op, mut members }: Group) {
-        members.sort_unstable_by_key(|member| (member.location.offset, member.position));
-        let base_align = 1u64 << self.known.get(self.function, members[0].location.base).trailing_zeros().min(4);
+    fn divide(&mut self, block: Block, mut group: Group) {
+        group.members.sort_unstable_by_key(|member| (member.location.offset, member.position));
+        let base = group.members[0].location.base;
+        let zeros = self.known.get(self.function, base).trailing_zeros().min(4);
+        let chunks = self.cut(&group, 1 << zeros, self.fills_gaps);
+
+        let saved = |chunks: &[Chunk]| chunks.iter().map(|chunk| chunk.members.len() - 1).sum::<usize>();
+        let tracer = Tracer { function: self.function, cfg: self.cfg, known: &self.known };
+        let wish_for = |bits: u32| {
+            let wider = self.cut(&group, 1 << bits, false);
+            let accesses_saved = saved(&wider).checked_sub(saved(&chunks)).filter(|&saved| saved > 0)?;
+            let widest = wider.iter().map(|chunk| chunk.location.size.ilog2()).max()?;
+            let conditions = tracer.conditions_for(base, bits.min(widest))?;
+            let alignments = wider.iter().map(|chunk| (chunk.members[0].inst, chunk.location.size as u8)).collect();
+            Some(Wish { block, conditions, alignments, accesses_saved })
+        };
+        if self.may_wish && group.members.len() > 1 {
+            let wish = (zeros + 1..=4).rev().find_map(wish_for);
+            self.wishes.extend(wish);
+        }
+        self.chunks.extend(chunks);
+    }
+
+    /// Cuts a sorted group into the widest aligned chunks that its members fill.
+    fn cut(&self, &Group { op, ref members }: &Group, base_align: u64, fills_gaps: bool) -> Vec<Chunk> {
+        let mut chunks = Vec::new();
         let mut rest = &members[..];
         while let [first, _, ..] = rest {
             let declared = self.function[first.inst].op.access().map_or(1, |access| u64::from(access.align));
@@ -181,15 +218,16 @@ impl Planner<'_> {
                     .all(|pair| pair[0].location.offset + pair[0].location.size as i64 == pair[1].location.offset);
                 let covered: u64 = rest[..count].iter().map(|member| member.location.size).sum();
                 // An object declared with this alignment is at least this large, so its unused fields may be read.
-                let may_skip = self.fills_gaps && matches!(op, Op::Load(_)) && declared >= size && 2 * covered > size;
+                let may_skip = fills_gaps && matches!(op, Op::Load(_)) && declared >= size && 2 * covered > size;
                 (count > 1 && ((is_contiguous && covered == size) || may_skip)).then_some((location, count))
             });
             if let Some((location, count)) = chunk {
                 let mut op = op;
                 op.access_mut().into_iter().for_each(|access| access.align = location.size as u8);
-                self.chunks.push(Chunk { op, location, members: rest[..count].to_vec() });
+                chunks.push(Chunk { op, location, members: rest[..count].to_vec() });
             }
             rest = &rest[chunk.map_or(1, |(_, count)| count)..];
         }
+        chunks
     }
 }

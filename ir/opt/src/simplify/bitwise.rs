@@ -80,37 +80,45 @@ impl Simplifier<'_> {
         {
             return Some(self.funnel_words(lowered.a, shifted.a, up));
         }
-        if let Some(lowered) = self.view_of(low, SHR).filter(|_| it.ty == Type::I32) {
-            let is_rest = |amount: Value, of: Value| {
-                self.view_of(amount, Op::Sub).is_some_and(|rest| self.constant(rest.a) == Some(32) && rest.b == of)
-                    && self.max(of) < 32
-            };
-            // The way to rotate that is defined for every amount. At zero both parts are the whole, so it needs `|`.
-            let is_opposite = |amount: Value, of: Value| {
-                let unmasked = self.with_constant_operand(of, Op::And).filter(|&(_, mask)| mask == 31);
-                let negates = |rest: View| {
-                    self.constant(rest.a).is_some_and(|whole| whole % 32 == 0)
-                        && (rest.b == of || unmasked.is_some_and(|(inner, _)| inner == rest.b))
-                };
-                let masked = self.with_constant_operand(amount, Op::And).filter(|&(_, mask)| mask == 31);
-                (it.op, lowered.a) == (Op::Or, shifted.a)
-                    && self.max(of) < 32
-                    && masked.and_then(|(rest, _)| self.view_of(rest, Op::Sub)).is_some_and(negates)
-            };
-            let is_rest = |amount, of| is_rest(amount, of) || is_opposite(amount, of);
-            let constants_fill =
-                amount.zip(self.constant(lowered.b)).is_some_and(|(up, down)| up + down == 32 && up * down > 0);
-            if constants_fill || is_rest(lowered.b, shifted.b) {
-                return Some(self.make(Op::FunnelLeft, it.ty, &[lowered.a, shifted.a, shifted.b]));
-            }
-            if is_rest(shifted.b, lowered.b) {
-                return Some(self.make(Op::FunnelRight, it.ty, &[lowered.a, shifted.a, lowered.b]));
-            }
+        if let Some(lowered) = self.view_of(low, SHR).filter(|_| it.ty == Type::I32)
+            && let Some(funnel) = self.funnel(it.op, lowered, shifted)
+        {
+            return Some(funnel);
         }
         (amount == Some(half.bits().into()) && self.max(low) <= half.mask()).then(|| {
             let parts = [low, shifted.a].map(|part| self.resize(Sign::Unsigned, half, part));
             self.make(Op::Pack, it.ty, &parts)
         })
+    }
+
+    /// Joins two shifted words whose amounts add up to 32.
+    fn funnel(&mut self, join: Op, lowered: View, shifted: View) -> Option<Value> {
+        let is_rotation = lowered.a == shifted.a;
+        for (op, amount, rest) in [(Op::FunnelLeft, shifted.b, lowered.b), (Op::FunnelRight, lowered.b, shifted.b)] {
+            let is_small = self.max(amount) < 32;
+            let fills = match self.constant(amount).zip(self.constant(rest)) {
+                Some((amount, rest)) => amount + rest == 32,
+                None => self.view_of(rest, Op::Sub).is_some_and(|it| self.constant(it.a) == Some(32) && it.b == amount),
+            };
+            // At zero both parts of a masked rotation are the whole, so it needs `|`.
+            let is_masked_rotation = is_rotation && join == Op::Or && is_small && self.is_opposite(rest, amount);
+            if is_masked_rotation || (fills && (is_small || is_rotation)) {
+                let funnel = self.make(op, Type::I32, &[lowered.a, shifted.a, amount]);
+                // A larger amount shifts everything out of both parts.
+                let is_within = self.with_constant(Op::ICmp(IntCond::Ule), amount, 32);
+                let zero = self.int(Type::I32, 0);
+                return Some(self.make(Op::Select, Type::I32, &[is_within, funnel, zero]));
+            }
+        }
+        None
+    }
+
+    /// Whether `rest` is `-amount & 31`.
+    fn is_opposite(&self, rest: Value, amount: Value) -> bool {
+        let unmasked = |value| self.with_constant_operand(value, Op::And).filter(|&(_, mask)| mask == 31);
+        let Some(negation) = unmasked(rest).and_then(|(inner, _)| self.view_of(inner, Op::Sub)) else { return false };
+        self.constant(negation.a).is_some_and(|whole| whole % 32 == 0)
+            && (negation.b == amount || unmasked(amount).is_some_and(|(inner, _)| inner == negation.b))
     }
 
     /// The upper half of two 64-bit values, shifted left together, as one funnel shift for each word.

@@ -60,13 +60,24 @@ impl Simplifier<'_> {
             // The low word of these needs only the operands' low words. A long product may be needed whole as well.
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::PtrAdd if ty == Type::I32 => {
                 let is_cheap = inner.op != Op::Mul || constant.is_some_and(|factor| factor < 1 << 16);
-                (is_cheap || self.is_used_once(wide)).then(|| {
+                ((is_cheap && !self.holds_product(inner, 2)) || self.is_used_once(wide)).then(|| {
                     let [a, b] = [inner.a, inner.b].map(|value| self.resize(Sign::Unsigned, ty, value));
                     self.binary(inner.op, a, b)
                 })
             }
             _ => None,
         }
+    }
+
+    /// Whether a sum has, within `depth` additions, a product of words whose upper half is a carry to someone.
+    fn holds_product(&self, sum: View, depth: u32) -> bool {
+        let is_word = |value| self.max(value) >> 32 == 0;
+        let mut terms = [sum.a, sum.b].into_iter().filter_map(|term| self.view(term));
+        sum.op == Op::Add
+            && terms.any(|term| match term.op {
+                Op::Mul => is_word(term.a) && is_word(term.b) && self.constant(term.b).is_none_or(|by| by >= 1 << 16),
+                _ => depth > 1 && self.holds_product(term, depth - 1),
+            })
     }
 
     /// The halves of one value, put together again, are that value.
