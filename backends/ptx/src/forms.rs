@@ -4,6 +4,7 @@
 //! that its matching rows need.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use warpc_ir::{Intrinsic, Type};
 
@@ -159,19 +160,26 @@ fn example_of(intrinsic: Intrinsic) -> String {
 /// What an instruction such as `ld.global.nc.f32` needs, apart from any row of its intrinsic.
 pub(crate) fn requirement(mnemonic: &str) -> Requirement {
     let (opcode, modifiers) = mnemonic.split_once('.').unwrap_or((mnemonic, ""));
-    let start = opcode.bytes().next().map(|letter| (b'|', letter));
     let matches = |pattern: &str| {
         let mut parts = pattern.split('.').map(|part| part.split('|'));
         parts.next().is_some_and(|mut opcodes| opcodes.any(|known| known == opcode))
             && parts.all(|mut wanted| wanted.any(|word| modifiers.split('.').any(|modifier| modifier == word)))
     };
     // Most rows fail on their first letters, which are much quicker to look at.
-    let could_match = |pattern: &str| {
-        let opcodes = pattern.bytes().take_while(|&byte| byte != b'.');
-        std::iter::once(b'|').chain(opcodes.clone()).zip(opcodes).any(|pair| Some(pair) == start)
-    };
-    let rows = CORE.iter().filter(|&&(pattern, since, _)| since != ALWAYS && could_match(pattern) && matches(pattern));
+    static INITIALS: LazyLock<Vec<u64>> = LazyLock::new(|| {
+        let opcodes = |pattern: &'static str| pattern.split('.').take(1).flat_map(|opcodes| opcodes.split('|'));
+        let initials = |pattern| opcodes(pattern).fold(0, |bits, opcode| bits | initial(opcode));
+        CORE.iter().map(|&(pattern, since, _)| if since == ALWAYS { 0 } else { initials(pattern) }).collect()
+    });
+    let wanted = initial(opcode);
+    let candidates = CORE.iter().zip(INITIALS.iter()).filter(|&(_, initials)| initials & wanted != 0);
+    let rows = candidates.map(|(row, _)| row).filter(|(pattern, ..)| matches(pattern));
     rows.fold(Requirement::default(), |sum, &(_, (version, target), _)| sum.and(Requirement::new(version, target)))
+}
+
+/// One bit, chosen by an opcode's first two letters.
+fn initial(opcode: &str) -> u64 {
+    1 << (opcode.bytes().take(2).fold(0, |sum, letter| 7 * sum + u32::from(letter)) % 64)
 }
 
 pub(crate) fn is_unimplemented(opcode: &str) -> bool {

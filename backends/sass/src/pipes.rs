@@ -36,26 +36,16 @@ pub fn on_multiplier(inst: &Inst) -> Option<Inst> {
     Some(Inst { action, results: inst.results[..1].into(), sources, ..inst.clone() })
 }
 
-/// Instructions for the multiplier that do the work of one that it cannot do alone, or does at half its rate.
-fn on_multiplier_slowly(inst: &Inst, mut new_reg: impl FnMut(Reg) -> Reg) -> Option<Vec<Inst>> {
+/// A sum of three as two additions on the multiplier.
+fn as_two_additions(inst: &Inst, mut new_reg: impl FnMut(Reg) -> Reg) -> Option<Vec<Inst>> {
     let result = inst.defs().next().filter(|_| inst.defs().count() == 1 && !inst.is_guarded())?;
-    match (inst.op()?.opcode, &inst.sources[..]) {
-        (Opcode::Iadd3, &[a, b, c]) if c != Operand::ZERO && inst.results[0] == result.into() => {
-            let partial = Operand::from(new_reg(result));
-            let halves = [(partial, [a, b]), (result.into(), [partial, c])];
-            halves
-                .iter()
-                .map(|(result, sources)| on_multiplier(&Inst::machine(Opcode::Iadd3, &[*result], sources)))
-                .collect()
-        }
-        (Opcode::Shf, &[Operand::ZERO, amount, value])
-            if inst.op()? == Opcode::Shf.with("R").with("HI") && value.is_register() =>
-        {
-            let factor = Operand::immediate(1 << (32 - amount.as_number().filter(|amount| (1..32).contains(amount))?));
-            Some(vec![Inst::machine(Opcode::ImadHi.with("U32"), &[result.into()], &[value, factor])])
-        }
-        _ => None,
+    let (true, &[a, b, c]) = (inst.is(Opcode::Iadd3), &inst.sources[..]) else { return None };
+    if c == Operand::ZERO || inst.results[0] != result.into() {
+        return None;
     }
+    let partial = Operand::from(new_reg(result));
+    let halves = [(partial, [a, b]), (result.into(), [partial, c])];
+    halves.iter().map(|(result, sources)| on_multiplier(&Inst::machine(Opcode::Iadd3, &[*result], sources))).collect()
 }
 
 /// The cycles for which a block needs the integer pipe, the multiplier, and the issue port.
@@ -121,7 +111,7 @@ pub fn balance(function: &mut Function) {
         let is_limited = issue >= LONG_BLOCK && 2 * integer >= 3 * issue;
         let wanted = if is_limited { (integer.saturating_sub(multiplier) / 6).min((integer - issue) / 3) } else { 0 };
         replace_evenly(&mut block.insts, wanted, |inst| {
-            on_multiplier_slowly(inst, |like| regs.push(regs[like])).or_else(|| as_guarded_move(inst, |_| true))
+            as_two_additions(inst, |like| regs.push(regs[like])).or_else(|| as_guarded_move(inst, |_| true))
         });
     }
 }

@@ -15,7 +15,13 @@ pub fn trials() -> Vec<Trial> {
 /// Lanes that wait at an inner `BSYNC` for others that `BREAK` may not be with the warp after the outer one.
 fn a_warp_is_gathered_after_a_break() -> Outcome {
     let source = "__global__ void k(volatile int *p) {
-        switch (p[threadIdx.x]) { case 1: p[1] = p[2]; case 3: p[3] = 7; case 4: p[4] = 8; case 6: p[5] = 9; break; case 8: p[6] = 1; }
+        switch (p[threadIdx.x]) {
+            case 1: p[1] = p[2];
+            case 3: p[3] = p[7] + p[8];
+            case 4: p[4] = p[8] + p[9];
+            case 6: p[5] = p[9] + p[10]; break;
+            case 8: p[6] = 1;
+        }
         p[threadIdx.x] = __shfl_sync(~0u, p[threadIdx.x], 5); }";
     let listing = Project::new(&[("k.cu", source)])?.warpc("k.cu --emit=sass")?;
     let (_, after_joining) = listing.rsplit_once("BSYNC").ok_or("no join")?;

@@ -295,6 +295,16 @@ pub fn occupancy(arch: Arch, op: Op) -> (usize, u32) {
     }
 }
 
+/// Like [`occupancy`], but in the long run: the slow units take a few instructions into a queue at a faster rate.
+pub fn throughput(arch: Arch, op: Op) -> (usize, u32) {
+    let (pipe, busy) = occupancy(arch, op);
+    match op.unit() {
+        Unit::Function | Unit::Constant => (pipe, 8),
+        Unit::Shared | Unit::Memory => (pipe, 4),
+        _ => (pipe, busy),
+    }
+}
+
 /// About how long a result takes. For variable latencies this guides scheduling, and nothing depends on it.
 pub fn typical_latency(arch: Arch, op: Op) -> u32 {
     match op.unit() {

@@ -199,12 +199,12 @@ fn find_wishes(function: &Function) -> SecondaryMap<Reg, Wishes> {
             wishes[from].partners.push(to);
         } else if op.unit().has_variable_latency() {
             inst.uses().for_each(|reg| wishes[reg].late_reads.push(slot));
-        } else if matches!(op.unit(), Unit::Float | Unit::Alu | Unit::Multiply) && inst.sources.len() >= 3 {
+        } else if matches!(op.unit(), Unit::Float | Unit::Alu | Unit::Multiply) {
             // What the previous instruction read in the same place comes from the operand cache.
             let is_cached =
                 |index: usize| previous.and_then(|previous| previous.sources.get(index)) == inst.sources.get(index);
             let fetched: SmallVec<[Reg; 3]> =
-                (0..3).filter(|&index| !is_cached(index)).filter_map(|index| inst.sources[index].reg()).collect();
+                (0..3).filter(|&index| !is_cached(index)).filter_map(|index| inst.sources.get(index)?.reg()).collect();
             // Only single precision issues often enough for two fetches from one bank to matter.
             if fetched.len() == 3 || op.unit() == Unit::Float {
                 for (&a, &b) in fetched.iter().flat_map(|a| fetched.iter().map(move |b| (a, b))).filter(|(a, b)| a != b)

@@ -27,7 +27,7 @@ fn count_entries(function: &Function) -> SecondaryMap<BlockId, u32> {
     entries
 }
 
-/// Appends a guarded move, unless the other edge has just set the register to the same literal.
+/// Appends a guarded move, unless the other edge has just set the register to the same value.
 fn add_move(insts: &mut Vec<Inst>, inst: Inst) {
     let (to, from) = (inst.results[0], inst.sources[0]);
     let moves = insts
@@ -35,12 +35,9 @@ fn add_move(insts: &mut Vec<Inst>, inst: Inst) {
         .rev()
         .take_while(|other| other.is(Opcode::Mov) && other.is_guarded())
         .take(2 * MAX_GUARDED_MOVES);
-    let touches = |other: &&mut Inst| other.results[0] == to || other.sources[0] == to;
-    let is_literal = !from.is_register() || from == Operand::ZERO;
+    let touches = |other: &&mut Inst| [to, from].contains(&other.results[0]) || other.sources[0] == to;
     match moves.into_iter().find(touches) {
-        Some(twin)
-            if is_literal && (twin.results[0], twin.sources[0], twin.guard) == (to, from, inst.guard.negated()) =>
-        {
+        Some(twin) if (twin.results[0], twin.sources[0], twin.guard) == (to, from, inst.guard.negated()) => {
             twin.guard = Operand::TRUE;
         }
         _ => insts.push(inst),

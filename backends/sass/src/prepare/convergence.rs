@@ -18,6 +18,8 @@ use crate::target::{CONVERGENCE_BARRIERS, FIRST_PRESERVED_BARRIER};
 
 /// Lanes do not wait for each other before this many instructions if they meet right after them.
 const SHORT_BLOCK: usize = 16;
+/// Likewise at a join, which several groups of lanes may each have to run.
+const SHORT_JOIN: usize = 3;
 const SHORT_REGION: usize = 100;
 
 #[derive(Clone, Default)]
@@ -125,7 +127,10 @@ impl Convergence {
                 fork = earlier;
             }
             let is_header = loops.innermost(join).is_some_and(|id| loops[id].header == join);
-            let is_meeting = cfg.predecessors(join).len() > 1 || (is_loop_exit && !planner.soon_meets(join));
+            let is_meeting = match cfg.predecessors(join).len() {
+                1 => is_loop_exit && !planner.soon_meets(join, SHORT_BLOCK),
+                _ => !planner.soon_meets(join, SHORT_JOIN),
+            };
             if is_meeting && !is_header && !only_leaves(function, join) {
                 planner.plan_region(fork, join);
             }
@@ -213,11 +218,11 @@ fn tangled_blocks(cfg: &Cfg, dominators: &DomTree) -> SecondaryMap<Block, bool> 
 }
 
 impl Planner<'_> {
-    fn soon_meets(&self, block: Block) -> bool {
+    fn soon_meets(&self, block: Block, within: usize) -> bool {
         let data = &self.function[block];
         let leads_to_join = matches!(&data.terminator, Terminator::Jump(edge)
             if self.cfg.predecessors(edge.block).iter().filter(|&&from| self.cfg.position(from) < self.cfg.position(edge.block)).count() > 1);
-        leads_to_join && data.insts.len() <= SHORT_BLOCK && !has(self.function, block, Op::is_convergent)
+        leads_to_join && data.insts.len() <= within && !has(self.function, block, Op::is_convergent)
     }
 
     fn region(&mut self, fork: Block, join: Block) -> Vec<Block> {

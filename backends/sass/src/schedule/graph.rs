@@ -125,7 +125,7 @@ impl<'a> Builder<'a> {
         self.stamp += 1;
         let block = &function.blocks[id];
         let nodes = block.insts.iter().map(|inst| {
-            let (pipe, busy) = timing::occupancy(function.arch, op_of(inst));
+            let (pipe, busy) = timing::throughput(function.arch, op_of(inst));
             Node {
                 pipe,
                 busy,

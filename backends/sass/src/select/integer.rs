@@ -30,7 +30,6 @@ impl Selector<'_> {
         if self.result_type(inst) == Type::I64 {
             return match b {
                 (b, true) => self.subtract_pairs(self.words(a.0), self.words(b)),
-                (b, false) if inst.op == ir::Op::PtrAdd => self.add_offset(a.0, b),
                 (b, false) => self.add_wide(a.0, b),
             };
         }
@@ -136,13 +135,15 @@ impl Selector<'_> {
         self.compute_pair(Opcode::ImadWide.with(signedness(sign)), &[a, b, addend])
     }
 
-    /// Multiplying an index of bytes by one extends it and adds it in one instruction.
-    fn add_offset(&mut self, base: Value, offset: Value) -> Words {
-        match self.producer(offset).map(|inner| inner.op) {
-            Some(ir::Op::Extend(sign)) if self.word(offset).is_register() => {
-                self.multiply_wide(sign, [self.word(offset), Operand::number(1)], self.words(base))
-            }
-            _ => self.add_wide(base, offset),
+    /// `base + (index << amount)` for a 32-bit index. With a constant base, a wide multiplication would need a register
+    /// for its factor, and it holds up other instructions for longer than these two do.
+    fn add_shifted(&mut self, [low, high]: Words, sign: Sign, index: Operand, amount: u32) -> Words {
+        let (sum, carry) = (self.fresh(File::General), self.fresh(File::Predicate));
+        let amount = Operand::immediate(amount);
+        self.emit(Opcode::Lea, &[sum, carry], &[index, low, amount]);
+        match sign {
+            Signed => [sum, self.compute(Opcode::LeaHiSignedX, &[index, high, amount, carry])],
+            Unsigned => [sum, self.compute(Opcode::LeaHiX, &[index, high, Operand::ZERO, amount, carry])],
         }
     }
 
@@ -154,10 +155,17 @@ impl Selector<'_> {
             if let Some((sign, factors)) = self.wide_product(inner)
                 && (is_here || factors[1].as_number().is_some())
             {
-                return self.multiply_wide(sign, factors, self.words(base));
+                let shifts = inner.op == ir::Op::Shl && !self.word(base).is_register();
+                return match factors[1].as_number().filter(|_| shifts) {
+                    Some(scale) => self.add_shifted(self.words(base), sign, factors[0], scale.trailing_zeros()),
+                    None => self.multiply_wide(sign, factors, self.words(base)),
+                };
             }
             if inner.op == ir::Op::Mul && self.absorbable(offset).is_some() {
                 return self.multiply_pairs(inner, self.words(base));
+            }
+            if let Some(sum) = self.multiply_and_carry(offset, base) {
+                return sum;
             }
             let [base_low, base_high] = self.words(base);
             let carry = |selector: &mut Self| (selector.fresh(File::General), selector.fresh(File::Predicate));
@@ -195,6 +203,17 @@ impl Selector<'_> {
             }
         }
         self.add_pairs(self.words(a), self.words(b))
+    }
+
+    /// `(a * b + word) + carry`, the step of long multiplication. Adding the words first makes the pair that it needs.
+    fn multiply_and_carry(&mut self, sum: Value, carry: Value) -> Option<Words> {
+        let is_word = |value: Value| self.words(value)[1] == Operand::ZERO;
+        let inner = self.absorbable(sum).filter(|inner| inner.op == ir::Op::Add && is_word(carry))?;
+        let [x, y] = [inner.args[0], inner.args[1]];
+        let (product, word) = if is_word(y) { (x, y) } else { (y, x) };
+        let (sign, factors) = self.wide_product(self.absorbable(product).filter(|_| is_word(word))?)?;
+        let addend = self.add_pairs(self.words(word), self.words(carry));
+        Some(self.multiply_wide(sign, factors, addend))
     }
 
     pub(super) fn add_pairs(&mut self, a: Words, b: Words) -> Words {

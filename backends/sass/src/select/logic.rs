@@ -101,6 +101,9 @@ impl Selector<'_> {
         if let Some(byte) = self.masked_byte(inst) {
             return one(byte);
         }
+        if let Some(merged) = self.merged_fields(inst) {
+            return one(merged);
+        }
         let leaves = self.leaves(inst);
         let table = self.truth_table(inst.results[0], &mut leaves.iter().copied().zip(INPUTS).collect());
         let mut words = [Operand::ZERO; 2];
@@ -109,6 +112,18 @@ impl Selector<'_> {
             *word = self.bitwise(table, &inputs);
         }
         words
+    }
+
+    /// `a & mask | b & !mask` with a constant mask, as in `copysign`. One of the two constants is enough.
+    fn merged_fields(&mut self, inst: &InstData) -> Option<Operand> {
+        let field = |value: Value| {
+            let masked = self.absorbable(value).filter(|masked| masked.op == ir::Op::And)?;
+            Some((self.word(masked.args[0]), self.ir.as_const(masked.args[1])? as u32))
+        };
+        let ((a, mask), (b, other_mask)) = (field(inst.args[0])?, field(inst.args[1])?);
+        let [from_a, chosen, from_b] = INPUTS;
+        let is_merge = inst.op != ir::Op::And && self.result_type(inst) == Type::I32 && mask == !other_mask;
+        is_merge.then(|| self.bitwise(from_a & chosen | from_b & !chosen, &[a, Operand::number(mask), b]))
     }
 
     /// `x >> 8 & 0xff` and the like.
