@@ -90,6 +90,12 @@ template <class T> __device__ inline T divide_fully(T x, T y, unsigned *quotient
 }
 
 template <class T> __device__ inline T fmod(T x, T y) {
+    // A small quotient takes one step of the division, and no scaling.
+    T divisor = fabs(y), estimate = times(fabs(x), quick_reciprocal(divisor));
+    if (!unlikely(!(estimate < T(0x1p20) && divisor < T(0x1p100)))) {
+        T rest = madd(Format<T>::rounder - (estimate + Format<T>::rounder), divisor, fabs(x));
+        return fabs(x) < divisor ? x : copysign(rest < 0 ? rest + divisor : rest, x);
+    }
     if (!(fabs(x) < infinity<T>() && fabs(y) > 0)) return not_a_number<T>();
     unsigned quotient;
     return copysign(divide_fully(fabs(x), fabs(y), &quotient), x);

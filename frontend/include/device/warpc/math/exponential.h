@@ -91,13 +91,13 @@ __device__ __forceinline__ float log10(float x) {
 }
 
 __device__ inline float log1p(float x) {
-    int exponent;
-    split(1 + x, 2.0f / 3, &exponent);
+    // The exponent that brings 1 + x near one, in its place in the word.
+    unsigned shift = (__float_as_uint(1 + x) - __float_as_uint(2.0f / 3)) & 0xff800000;
     // (1 + x) / 2^exponent - 1, without the rounding of 1 + x.
-    float scaled = __int_as_float(__float_as_int(x) - exponent * (1 << 23));
-    Pair<float> sum = exact_sum(madd(0.25f, power_of_two<float>(2 - exponent), -1.0f), scaled);
+    float scaled = __uint_as_float(__float_as_uint(x) - shift);
+    Pair<float> sum = exact_sum(madd(0.25f, __uint_as_float(__float_as_uint(4.0f) - shift), -1.0f), scaled);
     float f = sum.high, tail = madd(f, madd(f, log_polynomial(f), -sum.low), sum.low);
-    float result = madd(float(exponent), ln2<float>().high, f + tail);
+    float result = madd(float(int(shift)), ln2<float>().high * 0x1p-23f, f + tail);
     return x == 0 ? x : x > -1 && x < infinity<float>() ? result : quick_log2(1 + x);
 }
 
