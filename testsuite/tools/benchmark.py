@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 TOOLS = Path(__file__).resolve().parent
-GROUPS = {name: TOOLS.parent / "bench" / name for name in ("plain", "full", "held_out")}
+GROUPS = {name: TOOLS.parent / "bench" / name for name in ("plain", "full", "mixed", "held_out")}
 ROUTES = {"cubin": "#0b6e69", "ptx": "#e08a1e"}
 
 Speeds = dict[str, dict[str, float]]  # by route, then by kernel
@@ -76,7 +76,7 @@ def main() -> int:
     speeds = race(options.warpc, options.out)
     (options.out / "speed.svg").write_text(chart(speeds))
     correct = all(speed > 0 for route in ROUTES for speed in speeds[route].values())
-    for groups in [("plain",), ("plain", "full"), ("held_out",)] if correct else []:
+    for groups in [("plain",), ("plain", "full"), ("mixed",), ("held_out",)] if correct else []:
         for route in ROUTES:
             figures = [speeds[route][source.stem] for source in kernels(*groups)]
             print(f"{' + '.join(groups)}, {route}: geomean {geometric_mean(figures):.3f}, worst {min(figures):.3f}", flush=True)
