@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
 use bumpalo::Bump;
+use corosensei::stack::DefaultStack;
 use warpc_ir::Diagnostic;
 
 use crate::builtins::{self, Included};
@@ -68,19 +70,17 @@ pub fn predefined_macros(options: &Options) -> Vec<String> {
 type Stage<'f, T> = dyn for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync + 'f;
 
 /// Runs `work` on a stack that holds the deepest nesting that the front end accepts. The front end does this for
-/// itself; a caller that has more to do on such a stack saves a thread by doing it first.
-pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+/// itself; a caller that has more to do on such a stack does it first. Switching stacks costs less than a thread.
+pub fn on_deep_stack<T>(work: impl FnOnce() -> T) -> io::Result<T> {
     thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
     if IS_DEEP.get() {
         return Ok(work());
     }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
-            IS_DEEP.set(true);
-            work()
-        })?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    let stack = DefaultStack::new(STACK_BYTES)?;
+    IS_DEEP.set(true);
+    let outcome = corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(work)));
+    IS_DEEP.set(false);
+    Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
 /// Preprocesses, and hands the result to a stage.
@@ -91,7 +91,7 @@ pub fn run<T: Send>(
     stage: impl for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync,
 ) -> Output<T> {
     on_deep_stack(|| run_here(path, files, options, &stage))
-        .unwrap_or_else(|error| failure(format!("cannot start a thread: {error}")))
+        .unwrap_or_else(|error| failure(format!("cannot reserve a stack: {error}")))
 }
 
 fn failure<T>(message: String) -> Output<T> {

@@ -151,5 +151,5 @@ pub fn guard<T>(stage: &str, work: impl FnOnce() -> Staged<T>) -> Staged<T> {
 /// Runs `work` on a stack that holds the deepest nesting that the parsers accept.
 pub fn on_big_stack<T: Send>(work: impl FnOnce() -> Staged<T> + Send) -> Staged<T> {
     let outcome = warpc_frontend::on_deep_stack(|| guard("the driver", work));
-    outcome.unwrap_or_else(|error| fail(format!("cannot start a thread: {error}")))
+    outcome.unwrap_or_else(|error| fail(format!("cannot reserve a stack: {error}")))
 }
