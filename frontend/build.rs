@@ -13,7 +13,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use text::outline::{Entry, outline};
+use text::outline::{Entry, USING_DIRECTIVE, outline};
 use text::preprocess::{Environment, Found, Preprocessor, stringify};
 use text::source::SourceMap;
 use text::token::{self, Token};
@@ -77,9 +77,6 @@ struct Row {
     text: String,
     offset: u32,
 }
-
-/// The name under which a namespace's using-directives are filed; `src/builtins.rs` agrees.
-const USING_DIRECTIVE: &str = "(using)";
 
 fn collect(tokens: &[Token<'_>], scope: &str, linkage: &str, rows: &mut Vec<Row>) {
     let row = |name: &str, text: String, at: &Token<'_>| Row {

@@ -2,9 +2,6 @@
 
 use crate::text::name_hash;
 
-/// The name under which a namespace's using-directives are filed.
-pub const USING_DIRECTIVE: &str = "(using)";
-
 /// A range of [`TEXT`]. Tables of integers, unlike tables of strings, need no relocation at start-up.
 type Span = [u32; 2];
 

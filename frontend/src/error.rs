@@ -1,27 +1,8 @@
-//! Errors of the parser and the checker, and the limits that keep both finite.
-
-use bumpalo::Bump;
+//! Errors of the parser, the checker and lowering.
 
 use crate::text::token::Pos;
 
 pub type Result<T> = std::result::Result<T, Error>;
-
-/// Brackets, statements and declarations inside one another.
-pub const MAX_NESTING: usize = 1024;
-pub const MAX_TEMPLATE_DEPTH: usize = 1024;
-pub const MAX_INSTANTIATIONS: usize = 200_000;
-pub const MAX_PACK_LENGTH: usize = 1 << 16;
-pub const MAX_BASES: usize = 1 << 12;
-pub const MAX_TYPE_PARTS: usize = 1 << 14;
-const MAX_TREE_BYTES: usize = 512 << 20;
-pub const MAX_CONSTANT_STEPS: u64 = 50_000_000;
-pub const MAX_CONSTANT_CALL_DEPTH: usize = 1024;
-pub const MAX_OBJECT_BYTES: u64 = 1 << 40;
-/// For objects whose bytes the compiler has to hold: those with initialisers.
-pub const MAX_CONSTANT_BYTES: u64 = 256 << 20;
-pub const MAX_ERRORS: usize = 50;
-/// The front end runs on a stack of this size, of which it touches only what it needs.
-pub const STACK_BYTES: usize = 512 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
@@ -72,6 +53,11 @@ impl Error {
         self.0.kind
     }
 
+    /// Whether something else may be tried instead.
+    pub fn is_recoverable(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Ordinary | ErrorKind::Reported)
+    }
+
     pub fn note(mut self, pos: Pos, text: impl Into<String>) -> Error {
         self.0.notes.push((pos, text.into()));
         self
@@ -90,36 +76,7 @@ pub(crate) use fail;
 pub fn attempt<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(error) if matches!(error.kind(), ErrorKind::Ordinary | ErrorKind::Reported) => Ok(None),
+        Err(error) if error.is_recoverable() => Ok(None),
         Err(error) => Err(error),
-    }
-}
-
-/// The last defence against what no other limit catches, such as a sum of a million terms, or structs that double
-/// forty times. Whatever recurses asks it first.
-#[derive(Clone, Copy)]
-pub struct Guard<'a> {
-    stack_base: usize,
-    arena: &'a Bump,
-}
-
-fn stack_position() -> usize {
-    let marker = 0u8;
-    std::ptr::from_ref(&marker).addr()
-}
-
-impl<'a> Guard<'a> {
-    pub fn new(arena: &'a Bump) -> Self {
-        Guard { stack_base: stack_position(), arena }
-    }
-
-    pub fn check(self, pos: Pos) -> Result<()> {
-        // Half is kept back for the small helpers that recurse without asking.
-        if self.stack_base.abs_diff(stack_position()) > STACK_BYTES / 2 {
-            return Err(Error::limit(pos, "nesting", format!("{} MiB of compiler stack", STACK_BYTES >> 21)));
-        } else if self.arena.allocated_bytes() > MAX_TREE_BYTES {
-            return Err(Error::limit(pos, "the checked program", format!("{} MiB", MAX_TREE_BYTES >> 20)));
-        }
-        Ok(())
     }
 }

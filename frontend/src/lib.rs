@@ -11,16 +11,19 @@
 //! | `sema` | checks what device code reaches, and makes the `tree` |
 //! | `constant` | evaluates that tree while compiling |
 //! | `lower`, `mangle` | turn it into IR |
+//! | `session` | runs the stages; `listing` and `report` put their results into words |
 
 mod builtins;
 mod constant;
 mod error;
+mod limits;
 mod listing;
 mod lower;
 mod mangle;
 mod report;
 mod sema;
 mod session;
+mod stack;
 mod syntax;
 mod text;
 mod tree;
@@ -32,7 +35,8 @@ use std::path::{Path, PathBuf};
 use warpc_ir::{Diagnostic, Module};
 
 pub use builtins::shared_headers;
-pub use session::{on_deep_stack, predefined_macros};
+pub use session::predefined_macros;
+pub use stack::on_deep_stack;
 pub use text::encoding::{decode, explain_lookalike};
 
 /// Where source files come from.

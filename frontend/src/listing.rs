@@ -24,17 +24,19 @@ fn locate(token: &Token<'_>, map: &SourceMap<'_>) -> (usize, u32, u32) {
 
 /// Writes tokens on the lines that they came from, as `-E` does.
 pub fn preprocessed(tokens: &[Token<'_>], map: &SourceMap<'_>) -> String {
-    let (mut text, mut current, mut previous) = (String::new(), (usize::MAX, 0), "");
+    let mut text = String::new();
+    let (mut current_file, mut current_line) = (usize::MAX, 0);
+    let mut previous = "";
     let mut rest = tokens;
     while let [token, after @ ..] = rest {
         let (file, line, column) = locate(token, map);
-        if file != current.0 || line > current.1 + 8 {
+        if file != current_file || line > current_line + 8 {
             let name = crate::text::literal::quote(&map.files[file].path.to_string_lossy());
             let _ = writeln!(text, "{}# {line} {name}", if text.is_empty() { "" } else { "\n" });
-            current = (file, line);
+            (current_file, current_line) = (file, line);
         }
-        text.extend(std::iter::repeat_n('\n', line.saturating_sub(current.1) as usize));
-        current.1 = current.1.max(line);
+        text.extend(std::iter::repeat_n('\n', line.saturating_sub(current_line) as usize));
+        current_line = current_line.max(line);
         if text.ends_with('\n') {
             text.extend(std::iter::repeat_n(' ', column.min(200) as usize - 1));
         } else if token.follows_space || would_join(previous, token.text) {
@@ -45,12 +47,7 @@ pub fn preprocessed(tokens: &[Token<'_>], map: &SourceMap<'_>) -> String {
             text.push_str(token.text);
             continue;
         }
-        let mut depth = 0;
-        let close = after.iter().position(|token| {
-            depth += i32::from(token.text == "(") - i32::from(token.text == ")");
-            depth == 0
-        });
-        let (count, beyond) = after.split_at(close.map_or(0, |close| close + 1));
+        let (count, beyond) = after.split_at(token::closing_parenthesis(after).map_or(0, |close| close + 1));
         let count = count.get(1..count.len().saturating_sub(1)).unwrap_or(&[]);
         let _ = write!(text, "_Pragma(\"{}\")", format!("unroll {}", token::spell(count)).trim_end());
         rest = beyond;

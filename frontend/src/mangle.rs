@@ -8,7 +8,7 @@ use std::fmt::Write;
 use crate::constant::{Address, Target};
 use crate::error::Result;
 use crate::sema::Sema;
-use crate::sema::entities::{Class, Function, ScopeKind, Variable};
+use crate::sema::entities::{Class, Enum, Function, ScopeKind, Variable};
 use crate::syntax::ast::Specifiers;
 use crate::text::outline::{CONSTRUCTOR, CONVERSION, DESTRUCTOR};
 use crate::types::*;
@@ -149,10 +149,15 @@ impl<'a> Mangler<'_, 'a> {
         Ok(())
     }
 
+    fn member_name(&mut self, owner: ScopeId, name: &str) -> Result<()> {
+        self.prefix(owner)?;
+        self.source_name(name);
+        Ok(())
+    }
+
     fn template_name(&mut self, id: TemplateId) -> Result<()> {
         if !self.refer_back(Component::Template(id)) {
-            self.prefix(self.sema.templates[id].owner)?;
-            self.source_name(self.sema.templates[id].name);
+            self.member_name(self.sema.templates[id].owner, self.sema.templates[id].name)?;
             self.seen.push(Component::Template(id));
         }
         Ok(())
@@ -174,33 +179,24 @@ impl<'a> Mangler<'_, 'a> {
         if self.refer_back(Component::Type(ty)) {
             return Ok(());
         }
-        let (owner, name) = match *ty.kind {
-            TypeKind::Class(id) => match &self.sema.classes[id] {
-                &Class { instance_of: Some((template, arguments)), .. } => {
-                    self.instance(template, arguments)?;
-                    (None, String::new())
-                }
-                class if class.name.is_empty() => (Some(class.owner), format!("$_{}", id.as_u32())),
-                class => (Some(class.owner), class.name.into()),
+        match *ty.kind {
+            TypeKind::Class(id) => match self.sema.classes[id] {
+                Class { instance_of: Some((template, arguments)), .. } => self.instance(template, arguments)?,
+                Class { owner, name: "", .. } => self.member_name(owner, &format!("$_{}", id.as_u32()))?,
+                Class { owner, name, .. } => self.member_name(owner, name)?,
             },
-            TypeKind::Enum(id, _) => match &self.sema.enums[id] {
-                found if found.name.is_empty() => (Some(found.owner), format!("$e{}", id.as_u32())),
-                found => (Some(found.owner), found.name.into()),
+            TypeKind::Enum(id, _) => match self.sema.enums[id] {
+                Enum { owner, name: "", .. } => self.member_name(owner, &format!("$e{}", id.as_u32()))?,
+                Enum { owner, name, .. } => self.member_name(owner, name)?,
             },
             TypeKind::Dependent(Dependent::Specialization(Argument::Template(template), arguments)) => {
                 self.instance(template, arguments)?;
-                (None, String::new())
             }
             TypeKind::Dependent(Dependent::Member(outer, name)) => {
                 self.type_prefix(outer)?;
                 self.source_name(name);
-                (None, String::new())
             }
             _ => return self.ty(ty),
-        };
-        if let Some(owner) = owner {
-            self.prefix(owner)?;
-            self.source_name(&name);
         }
         self.seen.push(Component::Type(ty));
         Ok(())
@@ -208,7 +204,9 @@ impl<'a> Mangler<'_, 'a> {
 
     fn named_type(&mut self, ty: Type<'a>, owner: ScopeId) -> Result<()> {
         let is_nested = self.open(owner, "")?;
-        self.type_prefix(ty).map(|()| self.close(is_nested))
+        self.type_prefix(ty)?;
+        self.close(is_nested);
+        Ok(())
     }
 
     fn parameter(&mut self, index: usize) {
@@ -287,7 +285,11 @@ impl<'a> Mangler<'_, 'a> {
 
     fn arguments(&mut self, arguments: &[Argument<'a>]) -> Result<()> {
         self.out.push('I');
-        arguments.iter().try_for_each(|&argument| self.argument(argument)).map(|()| self.close(true))
+        for &argument in arguments {
+            self.argument(argument)?;
+        }
+        self.out.push('E');
+        Ok(())
     }
 
     fn argument(&mut self, argument: Argument<'a>) -> Result<()> {
@@ -302,10 +304,8 @@ impl<'a> Mangler<'_, 'a> {
                 return self.template_name(id).map(|()| self.close(is_nested));
             }
             Argument::Value(ty, bits) => {
-                match Address::decode(bits)
-                    .filter(|_| ty.is_pointer() || ty.is_reference())
-                    .map(|address| address.target)
-                {
+                let address = Address::decode(bits).filter(|_| ty.is_pointer() || ty.is_reference());
+                match address.map(|address| address.target) {
                     Some(Target::Variable(id)) => {
                         self.out.push_str(if ty.is_pointer() { "XadL_Z" } else { "L_Z" });
                         self.variable_name(id)?;
@@ -339,16 +339,23 @@ impl<'a> Mangler<'_, 'a> {
 
     fn parameters(&mut self, signature: &Signature<'a>) -> Result<()> {
         signature.parameters.iter().try_for_each(|&parameter| self.ty(parameter))?;
-        self.out.extend(if signature.is_variadic { Some('z') } else { signature.parameters.is_empty().then_some('v') });
+        if signature.is_variadic {
+            self.out.push('z');
+        } else if signature.parameters.is_empty() {
+            self.out.push('v');
+        }
         Ok(())
     }
 
     fn variable_name(&mut self, id: VariableId) -> Result<()> {
         let Variable { name, owner, template_arguments, .. } = self.sema.variables[id];
         let is_nested = self.open(owner, "")?;
-        self.prefix(owner)?;
-        self.source_name(name);
-        template_arguments.map_or(Ok(()), |arguments| self.arguments(arguments)).map(|()| self.close(is_nested))
+        self.member_name(owner, name)?;
+        if let Some(arguments) = template_arguments {
+            self.arguments(arguments)?;
+        }
+        self.close(is_nested);
+        Ok(())
     }
 
     fn encoding(&mut self, id: FunctionId) -> Result<()> {
@@ -374,10 +381,13 @@ impl<'a> Mangler<'_, 'a> {
                 }
                 (_, Some(code)) => {
                     let is_unary = signature.parameters.len() + usize::from(class.is_some()) == 1;
-                    let unary = [("pl", "ps"), ("mi", "ng"), ("an", "ad"), ("ml", "de")]
-                        .into_iter()
-                        .find(|&(binary, _)| is_unary && binary == code);
-                    self.out.push_str(unary.map_or(code, |(_, unary)| unary));
+                    self.out.push_str(match code {
+                        "pl" if is_unary => "ps",
+                        "mi" if is_unary => "ng",
+                        "an" if is_unary => "ad",
+                        "ml" if is_unary => "de",
+                        _ => code,
+                    });
                 }
                 _ => {
                     let is_internal = specifiers.has(Specifiers::STATIC) && self.sema.class_of_scope(owner).is_none();
@@ -387,7 +397,9 @@ impl<'a> Mangler<'_, 'a> {
             }
             self.seen.extend(instance_of.map(|_| Component::FunctionTemplate(declared)));
         }
-        instance_of.map_or(Ok(()), |(_, arguments)| self.arguments(arguments))?;
+        if let Some((_, arguments)) = instance_of {
+            self.arguments(arguments)?;
+        }
         self.close(is_nested);
         if specifiers.has(Specifiers::EXTERN_C) && instance_of.is_none() {
             return Ok(());

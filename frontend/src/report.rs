@@ -2,7 +2,8 @@
 
 use warpc_ir::{Diagnostic, Label, Severity};
 
-use crate::error::{Error, ErrorKind, MAX_ERRORS};
+use crate::error::{Error, ErrorKind};
+use crate::limits::MAX_ERRORS;
 use crate::text::Problem;
 use crate::text::source::SourceMap;
 

@@ -1,20 +1,19 @@
 //! One run of the front end, from the main file to a module or a printed stage.
 
-use std::cell::Cell;
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
 use bumpalo::Bump;
-use corosensei::stack::DefaultStack;
 use warpc_ir::Diagnostic;
 
 use crate::builtins::{self, Included};
-use crate::error::{Error, Guard, STACK_BYTES};
+use crate::error::Error;
 use crate::listing;
 use crate::lower::Unit;
 use crate::report::Report;
 use crate::sema::{Roots, Sema};
+use crate::stack::Guard;
+use crate::stack::on_deep_stack;
 use crate::text::preprocess::{Environment, Found, Preprocessor};
 use crate::text::source::SourceMap;
 use crate::text::token::{self, Token};
@@ -67,28 +66,14 @@ pub fn predefined_macros(options: &Options) -> Vec<String> {
     macros.into_iter().map(String::from).chain([format!("__CUDA_ARCH_LIST__={}0", options.arch)]).collect()
 }
 
-type Stage<'f, T> = dyn for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync + 'f;
-
-/// Runs `work` on a stack that holds the deepest nesting that the front end accepts. The front end does this for
-/// itself; a caller that has more to do on such a stack does it first. Switching stacks costs less than a thread.
-pub fn on_deep_stack<T>(work: impl FnOnce() -> T) -> io::Result<T> {
-    thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
-    if IS_DEEP.get() {
-        return Ok(work());
-    }
-    let stack = DefaultStack::new(STACK_BYTES)?;
-    IS_DEEP.set(true);
-    let outcome = corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(work)));
-    IS_DEEP.set(false);
-    Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
-}
+type Stage<'f, T> = dyn for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + 'f;
 
 /// Preprocesses, and hands the result to a stage.
-pub fn run<T: Send>(
+pub fn run<T>(
     path: &Path,
     files: &dyn Files,
     options: &Options,
-    stage: impl for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T> + Sync,
+    stage: impl for<'a> Fn(Source<'a>, &mut Report<'a>) -> Option<T>,
 ) -> Output<T> {
     on_deep_stack(|| run_here(path, files, options, &stage))
         .unwrap_or_else(|error| failure(format!("cannot reserve a stack: {error}")))
@@ -147,7 +132,8 @@ fn check<'a, T>(
 
 pub fn compile<'a>(source: Source<'a>, report: &mut Report<'a>) -> Option<Compiled> {
     check(source, report, |sema, tokens, map| {
-        let roots = sema.analyze(tokens, map.files[0].base..map.files[0].base + map.files[0].text.len() as u32)?;
+        let main = &map.files[0];
+        let roots = sema.analyze(tokens, main.base..main.base + main.text.len() as u32)?;
         let mut unit = Unit::new(sema, map);
         unit.lower(&roots)?;
         let instantiated = roots.instantiated.iter().map(|&id| unit.symbol_of(id)).collect();

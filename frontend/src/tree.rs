@@ -53,6 +53,10 @@ impl Bits {
     pub fn bytes(self) -> u32 {
         (self.shift + self.width).div_ceil(8)
     }
+
+    pub fn mask(self) -> u64 {
+        (u64::MAX >> (64 - self.width)) << self.shift
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -139,6 +143,12 @@ pub struct Part<'a> {
     pub offset: u64,
     pub bits: Option<Bits>,
     pub value: Node<'a>,
+}
+
+impl<'a> Part<'a> {
+    pub fn at(offset: u64, value: Node<'a>) -> Self {
+        Part { offset, bits: None, value }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! The interpreter.
+//! The interpreter: each local or temporary is an object of bytes, which remembers where it holds addresses.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use warpc_ir::Op;
 
 use super::{Address, Target, fold, holds_address, read_bits};
-use crate::error::{Error, MAX_CONSTANT_BYTES, MAX_CONSTANT_CALL_DEPTH, MAX_CONSTANT_STEPS, Result, fail};
+use crate::error::{Error, Result, fail};
+use crate::limits::{MAX_CONSTANT_BYTES, MAX_CONSTANT_CALL_DEPTH, MAX_CONSTANT_STEPS};
 use crate::sema::Sema;
 use crate::syntax::ast::Specifiers;
 use crate::text::token::Pos;
@@ -91,8 +92,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
 
     /// A local that is about to be given a value.
     fn own_local(&mut self, id: LocalId, pos: Pos) -> Result<Place> {
-        let local = &self.sema.locals[id];
-        let ty = if local.is_indirect { Type::VOID_POINTER } else { local.ty };
+        let ty = self.sema.locals[id].held_type();
         let known = self.frame.get(&id).copied().filter(|&index| self.objects[index].foreign.is_none());
         let index = known.map_or_else(|| self.allocate(ty, pos), Ok)?;
         self.frame.insert(id, index);
@@ -178,15 +178,15 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         let raw = read_bits(self.read(place.address, size.into(), pos)?.0, 0, size as usize);
         let Some(Bits { shift, width }) = place.bits else { return Ok(raw & ty.ir().mask()) };
         let top = raw << (64 - shift - width);
-        Ok(if ty.is_signed() { (top as i64 >> (64 - width)) as u64 } else { top >> (64 - width) } & ty.ir().mask())
+        let extended = if ty.is_signed() { (top as i64 >> (64 - width)) as u64 } else { top >> (64 - width) };
+        Ok(extended & ty.ir().mask())
     }
 
     fn store(&mut self, place: Place, ty: Type<'a>, mut value: u64, pos: Pos) -> Result<()> {
         let size = place.bits.map_or(ty.ir().bytes(), Bits::bytes);
-        if let Some(Bits { shift, width }) = place.bits {
-            let (old, mask) =
-                (read_bits(self.read(place.address, size.into(), pos)?.0, 0, 8), u64::MAX >> (64 - width) << shift);
-            value = old & !mask | value << shift & mask;
+        if let Some(bits) = place.bits {
+            let old = read_bits(self.read(place.address, size.into(), pos)?.0, 0, 8);
+            value = (old & !bits.mask()) | ((value << bits.shift) & bits.mask());
         }
         let addresses = if holds_address(ty) && Address::decode(value).is_some() { &[0][..] } else { &[] };
         self.write(place.address, size.into(), &value.to_le_bytes()[..size as usize], addresses, pos)
@@ -357,8 +357,8 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         if self.depth >= MAX_CONSTANT_CALL_DEPTH {
             return Err(Error::limit(pos, "the depth of constant calls", MAX_CONSTANT_CALL_DEPTH));
         }
-        let (caller, objects, bytes_held, previous) =
-            (std::mem::take(&mut self.frame), self.objects.len(), self.bytes_held, self.previous);
+        let caller = std::mem::take(&mut self.frame);
+        let (objects, bytes_held, previous) = (self.objects.len(), self.bytes_held, self.previous);
         self.depth += 1;
         for (parameter, (ty, value)) in body.parameters.iter().zip(values) {
             self.own_local(parameter.local, pos).and_then(|place| self.store(place, ty, value, pos))?;
@@ -390,28 +390,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
                 self.value(condition).and_then(|holds| self.block(if holds != 0 { then } else { otherwise }))?
             }
             Stmt::Loop(each) => self.repeat(each)?,
-            Stmt::Switch(switch) => {
-                let value = self.value(switch.value)?;
-                let case = switch
-                    .cases
-                    .binary_search_by_key(&value, |&(case, _)| case)
-                    .ok()
-                    .map(|index| switch.cases[index].1);
-                let Some(label) = case.or(switch.default) else { return Ok(Exit::Next) };
-                match switch
-                    .body
-                    .iter()
-                    .position(|statement| matches!(*statement, Stmt::Label(found) if found == label))
-                {
-                    Some(start) => match self.block(&switch.body[start..])? {
-                        Exit::Break => Exit::Next,
-                        exit => exit,
-                    },
-                    None => {
-                        fail!(switch.value.pos, "a `case` inside another statement cannot be evaluated as a constant")
-                    }
-                }
-            }
+            Stmt::Switch(switch) => self.switch(switch)?,
             Stmt::Label(_) => Exit::Next,
             Stmt::Break(_) => Exit::Break,
             Stmt::Continue(_) => Exit::Continue,
@@ -419,6 +398,23 @@ impl<'s, 'a> Evaluator<'s, 'a> {
             Stmt::Cleanup(&Expr { pos, .. }) | Stmt::Goto(_, pos) | Stmt::Asm(&Asm { pos, .. }) => {
                 fail!(pos, "this cannot be part of a constant expression")
             }
+        })
+    }
+
+    fn switch(&mut self, switch: &'a Switch<'a>) -> Result<Exit> {
+        let value = self.value(switch.value)?;
+        let label = match switch.cases.binary_search_by_key(&value, |&(case, _)| case) {
+            Ok(index) => Some(switch.cases[index].1),
+            Err(_) => switch.default,
+        };
+        let Some(label) = label else { return Ok(Exit::Next) };
+        let is_target = |statement: &Stmt<'a>| matches!(*statement, Stmt::Label(found) if found == label);
+        let Some(start) = switch.body.iter().position(is_target) else {
+            fail!(switch.value.pos, "a `case` inside another statement cannot be evaluated as a constant")
+        };
+        Ok(match self.block(&switch.body[start..])? {
+            Exit::Break => Exit::Next,
+            exit => exit,
         })
     }
 

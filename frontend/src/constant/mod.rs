@@ -73,9 +73,11 @@ pub fn fold(op: Op, operand: ir::Type, result: ir::Type, arguments: &[u64]) -> O
         Op::Intrinsic(intrinsic) => matches!(intrinsic.info().meaning, Meaning::Exact(_)),
         _ => op.effect() == Effect::Pure,
     };
-    (is_exact && !arguments.is_empty())
-        .then(|| ir::eval::evaluate(op, operand, result, arguments))?
-        .map(|[bits, _]| bits)
+    if !is_exact || arguments.is_empty() {
+        return None;
+    }
+    let [bits, _] = ir::eval::evaluate(op, operand, result, arguments)?;
+    Some(bits)
 }
 
 impl<'a> Sema<'a> {

@@ -17,6 +17,7 @@ fn is_free(node: Node<'_>, lowerer: &Lowerer<'_, '_, '_>) -> bool {
     }
 }
 
+/// The version of an operation that flushes subnormals to zero, if it has one.
 fn flushing(op: Op) -> Op {
     let flush = |mode| ir::FloatMode { ftz: true, ..mode };
     match op {
@@ -62,7 +63,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
             ExprKind::Temporary { local, value, cleanup } => {
                 let place = self.local(local, pos)?;
                 self.build(value, place)?;
-                if let Some((cleanup, flag)) = cleanup.and_then(|cleanup| Some((cleanup, self.spare_flags.pop()?))) {
+                if let Some(cleanup) = cleanup
+                    && let Some(flag) = self.spare_flags.pop()
+                {
                     let made = self.builder.bool(true);
                     self.builder.set(flag, made);
                     self.temporaries.push((flag, cleanup));
@@ -145,25 +148,33 @@ impl<'a> Lowerer<'_, '_, 'a> {
         match node.kind {
             ExprKind::Comma(first, second) => self.effect(first).and_then(|()| inner(self, second)),
             ExprKind::Statements(statements, last) => self.block_then(statements, |lowerer| inner(lowerer, last)),
-            ExprKind::Full(count, value) => {
-                let no = self.builder.bool(false);
-                let flags: Vec<_> = (0..count).map(|_| self.builder.declare(ir::Type::I1)).collect();
-                flags.iter().for_each(|&flag| self.builder.set(flag, no));
-                let outer = (std::mem::replace(&mut self.spare_flags, flags), std::mem::take(&mut self.temporaries));
-                let result = inner(self, value)?;
-                self.spare_flags = outer.0;
-                for (flag, cleanup) in std::mem::replace(&mut self.temporaries, outer.1).into_iter().rev() {
-                    let (was_made, run, after) =
-                        (self.builder.get(flag), self.builder.new_block(), self.builder.new_block());
-                    self.builder.branch(was_made, run, after);
-                    self.builder.switch_to(run);
-                    self.effect(cleanup)?;
-                    self.builder.fall_into(after);
-                }
-                Ok(result)
-            }
+            ExprKind::Full(count, value) => self.full_expression(count, |lowerer| inner(lowerer, value)),
             _ => fail!(node.pos, "this expression cannot be used here"),
         }
+    }
+
+    /// Runs `lower`, and then destroys those of its `count` temporaries that it came to make.
+    fn full_expression<T>(&mut self, count: usize, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let no = self.builder.bool(false);
+        let flags: Vec<_> = (0..count).map(|_| self.builder.declare(ir::Type::I1)).collect();
+        for &flag in &flags {
+            self.builder.set(flag, no);
+        }
+        let outer_flags = std::mem::replace(&mut self.spare_flags, flags);
+        let outer_temporaries = std::mem::take(&mut self.temporaries);
+        let result = lower(self)?;
+        self.spare_flags = outer_flags;
+        let temporaries = std::mem::replace(&mut self.temporaries, outer_temporaries);
+
+        for (flag, cleanup) in temporaries.into_iter().rev() {
+            let was_made = self.builder.get(flag);
+            let (run, after) = (self.builder.new_block(), self.builder.new_block());
+            self.builder.branch(was_made, run, after);
+            self.builder.switch_to(run);
+            self.effect(cleanup)?;
+            self.builder.fall_into(after);
+        }
+        Ok(result)
     }
 
     /// Lowers one side or the other, and joins what they give.
@@ -271,11 +282,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let (inputs, outputs) = arguments.split_at(intrinsic.info().params.len().min(arguments.len()));
                 let results = self.builder.intrinsic(intrinsic, inputs);
                 for (&address, &result) in outputs.iter().zip(results.iter().skip(usize::from(!node.ty.is_void()))) {
-                    self.store(
-                        Place::at(address, Space::Generic, self.builder.ty(result).bytes().into()),
-                        result,
-                        node.pos,
-                    )?;
+                    let align = self.builder.ty(result).bytes().into();
+                    self.store(Place::at(address, Space::Generic, align), result, node.pos)?;
                 }
                 results.first().copied()
             }
@@ -366,10 +374,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
             ExprKind::Each { index, count, body } => self.each(index, count, body),
             ExprKind::Stop(stop) => {
                 self.at(node.pos);
-                self.builder.terminate(if matches!(stop, Stop::Trap) {
-                    Terminator::Trap
-                } else {
-                    Terminator::Unreachable
+                self.builder.terminate(match stop {
+                    Stop::Trap => Terminator::Trap,
+                    Stop::Unreachable => Terminator::Unreachable,
                 });
                 Ok(())
             }
@@ -379,8 +386,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     fn each(&mut self, index: LocalId, count: Node<'a>, body: Node<'a>) -> Result<()> {
-        let (counter, limit, zero) =
-            (self.local(index, count.pos)?, self.value(count)?, self.builder.int(ir::Type::I64, 0));
+        let counter = self.local(index, count.pos)?;
+        let limit = self.value(count)?;
+        let zero = self.builder.int(ir::Type::I64, 0);
         let [header, run, after] = [(); 3].map(|()| self.builder.new_block());
         self.store(counter, zero, count.pos)?;
         self.builder.fall_into(header);

@@ -2,9 +2,9 @@
 
 use warpc_ir::{self as ir, Access, IntCond, Op, Ordering, Scope, Sign, Space, Value};
 
-use super::MAX_LOCAL_BYTES;
 use super::statements::Lowerer;
 use crate::error::{Result, fail};
+use crate::limits::MAX_LOCAL_BYTES;
 use crate::text::token::Pos;
 use crate::tree::Bits;
 use crate::types::*;
@@ -74,8 +74,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     fn allocate(&mut self, id: LocalId, pos: Pos) -> Result<Storage> {
         let local = &self.unit.sema.locals[id];
-        let (name, requested, ty) =
-            (local.name, local.align, if local.is_indirect { Type::VOID_POINTER } else { local.ty });
+        let (name, requested, ty) = (local.name, local.align, local.held_type());
         if local.is_indirect || !(local.is_addressed || ty.is_aggregate()) {
             return Ok(Storage::Register(self.builder.declare(ty.ir())));
         }
@@ -157,15 +156,16 @@ impl<'a> Lowerer<'_, '_, 'a> {
             self.builder.store(memory.access, memory.address, value);
             return Ok(());
         };
-        let (old, mask) = (self.load_container(memory, bits), (u64::MAX >> (64 - bits.width) << bits.shift) as i64);
+        let old = self.load_container(memory, bits);
+        let mask = bits.mask() as i64;
         let kept = self.builder.binary_imm(Op::And, old, !mask);
         let wide = self.builder.resize(Sign::Unsigned, container(bits), value);
         let shifted = self.builder.binary_imm(Op::Shl, wide, bits.shift.into());
         let field = self.builder.binary_imm(Op::And, shifted, mask);
         let new = self.builder.or(kept, field);
         for (offset, ty) in pieces(bits) {
-            let (Memory { address, access, .. }, piece) =
-                (self.part(memory, offset.into(), None), self.builder.extract(ty, new, offset * 8));
+            let Memory { address, access, .. } = self.part(memory, offset.into(), None);
+            let piece = self.builder.extract(ty, new, offset * 8);
             self.builder.store(access, address, piece);
         }
         Ok(())

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use warpc_ir::{self as ir, Access, Block, Builder, Sign, Space, Value};
 
 use super::Unit;
-use super::memory::Place;
 use crate::error::Result;
 use crate::text::token::Pos;
 use crate::tree::*;
@@ -94,7 +93,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         } else if ty.ir() == ir::Type::I1 && param.ty != ir::Type::I1 {
             value = self.builder.icmp_imm(ir::IntCond::Ne, value, 0);
         }
-        let place: Place = self.local(local, Pos::default())?;
+        let place = self.local(local, Pos::default())?;
         self.store(place, value, Pos::default())
     }
 

@@ -3,7 +3,8 @@
 use warpc_ir::{Op, Sign};
 
 use super::Sema;
-use super::initialization::is_blank;
+use super::initialization::{Initializer, is_blank};
+use super::overloads::Arguments;
 use super::resolve::has_auto;
 use crate::error::{Result, fail};
 use crate::syntax::ast;
@@ -14,17 +15,9 @@ use crate::types::*;
 impl<'a> Sema<'a> {
     pub(super) fn new_expression(&mut self, new: &'a ast::New<'a>, pos: Pos) -> Result<Node<'a>> {
         let initializer = self.initializer(new.initializer)?;
-        let (ty, count) = match (new.ty.kind, initializer.values()) {
-            (ast::TypeExprKind::Array(element, Some(bound)), _) => {
-                let count = self.expression(bound).and_then(|count| self.convert(count, Type::LONG))?;
-                let element = self.resolve(element)?;
-                count.constant().map_or((element, Some(count)), |length| (self.array_of(element, Some(length)), None))
-            }
-            (_, &[value]) if has_auto(new.ty) => (self.deduce_auto(new.ty, None, value)?, None),
-            _ => (self.resolve(new.ty)?, None),
-        };
-        let (mut effects, mut size) =
-            (Vec::new(), self.size_of(ty, pos).map(|size| self.constant(Type::SIZE, size, pos))?);
+        let (ty, count) = self.allocated_type(new.ty, initializer)?;
+        let mut effects = Vec::new();
+        let mut size = self.size_constant(ty, pos)?;
         let count = count.map(|count| self.hold(count));
         if let Some((effect, count)) = count {
             effects.push(effect);
@@ -59,6 +52,32 @@ impl<'a> Sema<'a> {
         Ok(self.sequence(&effects, self.retyped(pointer, result)))
     }
 
+    /// What `new` makes, and how many of it if that is known only at run time.
+    fn allocated_type(
+        &mut self,
+        written: &'a ast::TypeExpr<'a>,
+        initializer: Initializer<'a>,
+    ) -> Result<(Type<'a>, Option<Node<'a>>)> {
+        Ok(match (written.kind, initializer.values()) {
+            (ast::TypeExprKind::Array(element, Some(bound)), _) => {
+                let count = self.expression(bound)?;
+                let count = self.convert(count, Type::LONG)?;
+                let element = self.resolve(element)?;
+                match count.constant() {
+                    Some(length) => (self.array_of(element, Some(length)), None),
+                    None => (element, Some(count)),
+                }
+            }
+            (_, &[value]) if has_auto(written) => (self.deduce_auto(written, None, value)?, None),
+            _ => (self.resolve(written)?, None),
+        })
+    }
+
+    fn size_constant(&mut self, ty: Type<'a>, pos: Pos) -> Result<Node<'a>> {
+        let size = self.size_of(ty, pos)?;
+        Ok(self.constant(Type::SIZE, size, pos))
+    }
+
     /// The room before an array from `new`, where its size is kept if `delete[]` has destructors to run.
     fn cookie_size(&mut self, ty: Type<'a>, pos: Pos) -> Result<u64> {
         Ok(if self.destructor(ty, pos)?.is_some() { self.measure(ty, pos)?.1.max(8) } else { 0 })
@@ -81,13 +100,12 @@ impl<'a> Sema<'a> {
         if cookie == 0 {
             return Ok((self.nothing(pos), start));
         }
-        let size = self.size_of(ty, pos).map(|size| self.constant(Type::SIZE, size, pos))?;
+        let size = self.size_constant(ty, pos)?;
         let count = self.operation(Op::Div(Sign::Unsigned), &[self.read(self.cookie(first)), size], Type::LONG, pos);
         let each = self.each(count, |sema, index| {
-            let (end, back) = (
-                sema.index_pointer(first, count, 1)?,
-                sema.operation(Op::Xor, &[index, sema.constant(Type::LONG, u64::MAX, pos)], Type::LONG, pos),
-            );
+            // From the last element down: `!index` is `-1 - index`.
+            let end = sema.index_pointer(first, count, 1)?;
+            let back = sema.operation(Op::Xor, &[index, sema.constant(Type::LONG, u64::MAX, pos)], Type::LONG, pos);
             let element = sema.index_pointer(end, back, 1)?;
             Ok(sema.destroy(sema.dereference(element))?.unwrap_or(index))
         });
@@ -95,8 +113,8 @@ impl<'a> Sema<'a> {
     }
 
     fn call_allocator(&mut self, ty: Type<'a>, name: &'a str, arguments: &[Node<'a>], pos: Pos) -> Result<Node<'a>> {
-        let own = ty.innermost().class().map_or(Ok(&[][..]), |class| self.member_functions(class, name, pos))?;
-        match self.best_candidate(own, &super::overloads::Arguments::of(arguments, pos))? {
+        let own = self.functions_of_type(ty.innermost(), name, pos)?;
+        match self.best_candidate(own, &Arguments::of(arguments, pos))? {
             Some(chosen) => self.call_function(chosen.function, None, arguments, false, pos),
             None => self.call_named(name, arguments, pos),
         }
@@ -116,8 +134,10 @@ impl<'a> Sema<'a> {
         let (destruction, start) = if is_array {
             self.destroy_array(pointer, ty)?
         } else {
-            let (locate, start) = self.complete_object(pointer).map(|start| self.hold(start))?;
-            (self.destroy_dynamically(self.dereference(pointer), false).map(|rest| self.comma(locate, rest))?, start)
+            let start = self.complete_object(pointer)?;
+            let (locate, start) = self.hold(start);
+            let destruction = self.destroy_dynamically(self.dereference(pointer), false)?;
+            (self.comma(locate, destruction), start)
         };
         let release =
             self.call_allocator(ty, if is_array { "operator delete[]" } else { "operator delete" }, &[start], pos)?;

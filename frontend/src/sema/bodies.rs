@@ -1,13 +1,12 @@
-//! Function bodies: parameters, constructors' and destructors' extra work, `return`, and local variables.
+//! Function bodies: parameters, constructors' and destructors' extra work, and `return`.
 
 use super::Sema;
 use super::entities::*;
-use super::initialization::{Initializer, is_blank};
 use super::lookup::Wanted;
 use super::resolve::has_auto;
 use crate::error::{Error, ErrorKind, Result, attempt, fail};
 use crate::syntax::Parser;
-use crate::syntax::ast::{self, DeclarationKind, Declarator, Specifiers, Tokens};
+use crate::syntax::ast::{self, Declarator, Tokens};
 use crate::text::outline::{CONSTRUCTOR, DESTRUCTOR};
 use crate::text::token::{Pos, Token};
 use crate::tree::*;
@@ -78,27 +77,16 @@ impl<'a> Sema<'a> {
         self.context.flow.returns = Some(Returns { written: function.result, destination, named, in_place: None });
 
         let mut parameters = Vec::new();
-        let mut object = None;
-        if let Some(class) = self.functions[id].class {
-            let this = self.new_local(
-                "this",
-                self.pointer_to(self.with_qualifiers(self.class_type(class), signature.this_qualifiers)),
-            );
-            parameters.push(BodyParameter { local: this, is_restrict: false });
-            let pointer = self.read(self.local_place(this, pos));
-            object = Some(self.dereference(pointer));
-            self.context.this = Some(pointer);
-            if self.classes[class].call_operator.is_some() {
-                self.context.closure = object;
-                self.context.this = self.captured_this(self.dereference(pointer), class)?;
-            }
-        }
+        let object = match self.functions[id].class {
+            Some(class) => Some(self.bind_this(class, signature.this_qualifiers, pos, &mut parameters)?),
+            None => None,
+        };
         for parameter in function.parameters {
             let mut types = Vec::new();
             self.parameter_type(parameter, &mut types)?;
-            let locals = self.bind_parameter(parameter, &types);
-            parameters
-                .extend(locals.into_iter().map(|local| BodyParameter { local, is_restrict: parameter.ty.is_restrict }));
+            for local in self.bind_parameter(parameter, &types) {
+                parameters.push(BodyParameter { local, is_restrict: parameter.ty.is_restrict });
+            }
         }
         if signature.is_variadic {
             parameters.push(BodyParameter { local: self.new_local("", Type::VOID_POINTER), is_restrict: false });
@@ -109,23 +97,10 @@ impl<'a> Sema<'a> {
         let mut statements = Vec::new();
         match (self.functions[id].name(), object) {
             (CONSTRUCTOR, Some(object)) => {
-                statements.extend(
-                    self.initialize_subobjects(object, written.initializers, None)?.into_iter().map(Stmt::Expr),
-                );
+                let effects = self.initialize_subobjects(object, written.initializers, None)?;
+                statements.extend(effects.into_iter().map(Stmt::Expr));
             }
-            (DESTRUCTOR, Some(object)) => {
-                statements.extend(self.set_virtual_tables(object)?.into_iter().map(Stmt::Expr));
-                let is_union = object
-                    .ty
-                    .class()
-                    .map(|class| self.layout(class, pos))
-                    .transpose()?
-                    .is_some_and(|layout| layout.is_union);
-                for part in self.subobjects(object)?.into_iter().filter(|_| !is_union) {
-                    let cleanup = self.destroy(part)?;
-                    self.add_cleanup(cleanup, &mut statements);
-                }
-            }
+            (DESTRUCTOR, Some(object)) => self.begin_destructor(object, pos, &mut statements)?,
             // An operation needs a body only when its address is taken.
             _ if matches!(declarator.body, ast::Body::None) => {
                 let values = Vec::from_iter(parameters.iter().map(|parameter| self.local_place(parameter.local, pos)));
@@ -151,6 +126,42 @@ impl<'a> Sema<'a> {
             label_depths,
             end: written.end,
         })
+    }
+
+    /// Adds `this` to the parameters, and gives the object that it points to.
+    fn bind_this(
+        &mut self,
+        class: ClassId,
+        qualifiers: Qualifiers,
+        pos: Pos,
+        parameters: &mut Vec<BodyParameter>,
+    ) -> Result<Node<'a>> {
+        let ty = self.with_qualifiers(self.class_type(class), qualifiers);
+        let this = self.new_local("this", self.pointer_to(ty));
+        parameters.push(BodyParameter { local: this, is_restrict: false });
+        let pointer = self.read(self.local_place(this, pos));
+        let object = self.dereference(pointer);
+        self.context.this = Some(pointer);
+        if self.classes[class].call_operator.is_some() {
+            self.context.closure = Some(object);
+            self.context.this = self.captured_this(object, class)?;
+        }
+        Ok(object)
+    }
+
+    /// Bases and fields are destroyed however the body ends, so they become its cleanups.
+    fn begin_destructor(&mut self, object: Node<'a>, pos: Pos, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        out.extend(self.set_virtual_tables(object)?.into_iter().map(Stmt::Expr));
+        if let Some(class) = object.ty.class()
+            && self.layout(class, pos)?.is_union
+        {
+            return Ok(());
+        }
+        for part in self.subobjects(object)? {
+            let cleanup = self.destroy(part)?;
+            self.add_cleanup(cleanup, out);
+        }
+        Ok(())
     }
 
     pub(super) fn add_cleanup(&mut self, cleanup: Option<Node<'a>>, out: &mut Vec<Stmt<'a>>) {
@@ -218,9 +229,11 @@ impl<'a> Sema<'a> {
                 Some(value) => sema.convert(value, ty),
             }
         })?;
-        let is_scalar = !result.ty.is_void();
-        out.extend((!is_scalar).then_some(Stmt::Expr(result)));
-        out.push(Stmt::Return(is_scalar.then_some(result), pos));
+        if result.ty.is_void() {
+            out.extend([Stmt::Expr(result), Stmt::Return(None, pos)]);
+        } else {
+            out.push(Stmt::Return(Some(result), pos));
+        }
         Ok(())
     }
 
@@ -231,7 +244,7 @@ impl<'a> Sema<'a> {
 
     /// The named return value optimisation, which programs can observe, and which nvcc makes. Gives what points
     /// the local at the destination.
-    fn build_in_destination(&mut self, local: LocalId, pos: Pos) -> Result<Option<Node<'a>>> {
+    pub(super) fn build_in_destination(&mut self, local: LocalId, pos: Pos) -> Result<Option<Node<'a>>> {
         let (Some(id), Some(returns)) = (self.context.function, self.context.flow.returns) else { return Ok(None) };
         let Local { name, ty, align, .. } = self.locals[local];
         let is_returned = returns.named == self.scopes[self.context.scope].parent.map(|function| (name, function));
@@ -240,9 +253,8 @@ impl<'a> Sema<'a> {
         }
         self.locals[local].is_indirect = true;
         self.context.flow.returns = Some(Returns { in_place: Some(local), ..returns });
-        Ok(Some(
-            self.initialize_at(self.local_storage(local, pos), self.read(self.local_storage(returns.destination, pos))),
-        ))
+        let destination = self.read(self.local_storage(returns.destination, pos));
+        Ok(Some(self.initialize_at(self.local_storage(local, pos), destination)))
     }
 
     /// A local that is returned by name is moved from, if it can be.
@@ -259,253 +271,5 @@ impl<'a> Sema<'a> {
             return Ok(moved);
         }
         self.convert(value, ty)
-    }
-
-    /// `given` is the element that initialises the variable of a range-based `for`.
-    pub(super) fn local_declaration(
-        &mut self,
-        declaration: &'a ast::Declaration<'a>,
-        given: Option<Node<'a>>,
-        out: &mut Vec<Stmt<'a>>,
-    ) -> Result<()> {
-        let (scope, pos) = (self.context.scope, declaration.pos);
-        match declaration.kind {
-            DeclarationKind::Simple { base, declarators: [] } => {
-                let ty = self.resolve(base)?;
-                // The members of an anonymous union are variables of the block.
-                if let Some(class) = ty.class().filter(|&class| self.classes[class].name.is_empty()) {
-                    let local = self.new_local("", ty);
-                    for field in self.layout(class, pos)?.named_fields {
-                        self.bind(
-                            scope,
-                            field.name,
-                            pos,
-                            Entity::Value(self.field_of(self.local_place(local, pos), field)),
-                        );
-                    }
-                }
-                Ok(())
-            }
-            DeclarationKind::Simple { declarators, .. } => {
-                for (index, declarator) in declarators.iter().enumerate() {
-                    if let Err(error) = self.block_declarator(declarator, given, out) {
-                        for failed in &declarators[index..] {
-                            if self.bound(scope, failed.name.last.text).next().is_none() {
-                                self.bind(scope, failed.name.last.text, failed.pos, Entity::Failed(None));
-                            }
-                        }
-                        return Err(error);
-                    }
-                }
-                Ok(())
-            }
-            DeclarationKind::Bindings { names, object } => {
-                let result = self.structured_bindings(names, object, given, out);
-                names
-                    .iter()
-                    .filter(|_| result.is_err())
-                    .for_each(|name| self.bind(scope, name, pos, Entity::Failed(None)));
-                result
-            }
-            DeclarationKind::Alias { name, .. } => self
-                .declare(declaration, None, Specifiers::default())
-                .inspect_err(|_| self.bind(scope, name, pos, Entity::Failed(None))),
-            _ => self.declare(declaration, None, Specifiers::default()),
-        }
-    }
-
-    fn block_declarator(
-        &mut self,
-        declarator: &'a Declarator<'a>,
-        given: Option<Node<'a>>,
-        out: &mut Vec<Stmt<'a>>,
-    ) -> Result<()> {
-        let (scope, name, specifiers) = (self.context.scope, declarator.name.last.text, declarator.specifiers);
-        if specifiers.has(Specifiers::TYPEDEF) {
-            return self.declare_one(declarator, None, Specifiers::default());
-        }
-        // These declare something of the enclosing namespace, where it may come later.
-        if declarator.function_type().is_some()
-            || (specifiers.has(Specifiers::EXTERN) && !specifiers.has(Specifiers::SHARED))
-        {
-            let namespace = self.enclosing_namespace(scope);
-            match self.lookup_own(namespace, name, u32::MAX, Wanted::Any)? {
-                Some(entity) => self.bind(scope, name, declarator.pos, entity),
-                None => self.within(namespace, |sema| sema.declare_one(declarator, None, Specifiers::default()))?,
-            }
-            return Ok(());
-        }
-        if self.bound(scope, name).any(|(_, entity)| matches!(entity, Entity::Local(_) | Entity::Variable(_))) {
-            fail!(declarator.pos, "`{name}` is already declared in this block");
-        }
-        if !specifiers.has(Specifiers::STATIC | Specifiers::SHARED | Specifiers::CONSTANT | Specifiers::DEVICE) {
-            return self.local_variable(declarator, given, out).map(drop);
-        }
-        let id = self.new_variable(declarator, scope, scope);
-        self.variables[id].specifiers = specifiers | Specifiers::DEVICE;
-        self.bind(scope, name, declarator.pos, Entity::Variable(id));
-        self.variable_type(id).inspect_err(|_| self.binding(scope, name).entities.clear())?;
-        if specifiers.has(Specifiers::SHARED) { self.check_shared(id) } else { Ok(()) }
-    }
-
-    pub(super) fn local_variable(
-        &mut self,
-        declarator: &'a Declarator<'a>,
-        given: Option<Node<'a>>,
-        out: &mut Vec<Stmt<'a>>,
-    ) -> Result<LocalId> {
-        let (scope, name, pos) = (self.context.scope, declarator.name.last.text, declarator.pos);
-        let written = self.written_type(declarator)?;
-        let local = self.new_local(name, written.unwrap_or(Type::VOID));
-        let is_complete = written.is_some_and(|ty| !matches!(ty.array(), Some((_, None))));
-        if let Some(ty) = written.filter(|_| is_complete) {
-            self.measure(ty, pos)?;
-            if let Some(class) = ty.innermost().class()
-                && self.is_abstract(class, pos)?
-            {
-                fail!(pos, "`{}` is abstract: it has a pure virtual function", self.class_name(class));
-            }
-            self.bind(scope, name, pos, Entity::Local(local));
-        }
-        self.locals[local].align = self.requested_alignment(declarator.attributes)?;
-        let redirection = self.build_in_destination(local, pos)?;
-        out.extend(redirection.map(Stmt::Expr));
-        let mut cleanup = None;
-        let effect = self.full(|sema| {
-            let initializer =
-                given.map_or_else(|| sema.initializer(declarator.initializer), |given| Ok(Initializer::Copy(given)))?;
-            let mut ty = written.map_or_else(|| sema.deduced_type(declarator, initializer), Ok)?;
-            let mut value = match initializer {
-                // `auto [a, b] = array` copies the array.
-                Initializer::Copy(array) if name.is_empty() && array.ty.array().is_some() && !ty.is_reference() => {
-                    ty = array.ty;
-                    sema.copy_of(array)?
-                }
-                _ if ty.is_void() => fail!(pos, "a variable cannot have type `void`"),
-                _ => sema.initialize(ty, initializer, pos)?,
-            };
-            if ty.array().is_some() {
-                ty = sema.with_qualifiers(value.ty, ty.qualifiers);
-            } else if ty.is_reference() {
-                value = sema.extend_lifetime(value, &mut cleanup);
-            }
-            sema.locals[local].ty = ty;
-            sema.note_constant(local, declarator, value)?;
-            let target =
-                if redirection.is_some() { sema.local_place(local, pos) } else { sema.local_storage(local, pos) };
-            Ok(if is_blank(value) { sema.nothing(pos) } else { sema.initialize_at(target, value) })
-        })?;
-        if !is_complete {
-            self.bind(scope, name, pos, Entity::Local(local));
-        }
-        out.push(Stmt::Expr(effect));
-        let cleanup = cleanup.or(self.destroy(self.local_storage(local, pos))?);
-        self.add_cleanup(cleanup, out);
-        Ok(local)
-    }
-
-    /// Takes over the cleanup of the temporary that a reference is bound to.
-    pub(super) fn extend_lifetime(&self, node: Node<'a>, taken: &mut Option<Node<'a>>) -> Node<'a> {
-        let kind = match node.kind {
-            ExprKind::AddressOf(inner) => ExprKind::AddressOf(self.extend_lifetime(inner, taken)),
-            ExprKind::Field(inner, offset) => ExprKind::Field(self.extend_lifetime(inner, taken), offset),
-            ExprKind::Comma(first, inner) => ExprKind::Comma(first, self.extend_lifetime(inner, taken)),
-            ExprKind::Temporary { local, value, cleanup } => {
-                *taken = cleanup;
-                ExprKind::Temporary { local, value, cleanup: None }
-            }
-            _ => return node,
-        };
-        self.alloc(Expr { kind, ..*node })
-    }
-
-    /// Remembers the value of a `constexpr` local, or of a `const` scalar that happens to be constant.
-    fn note_constant(&mut self, local: LocalId, declarator: &Declarator<'a>, value: Node<'a>) -> Result<()> {
-        let (ty, is_constexpr) = (self.locals[local].ty, declarator.specifiers.has(Specifiers::CONSTEXPR));
-        if ty.qualifiers != Qualifiers::CONST || is_blank(value) && !ty.is_aggregate() {
-            return Ok(());
-        }
-        self.locals[local].constant = if ty.is_aggregate() && is_constexpr {
-            let constant = *self.evaluate_object(value, false)?;
-            let shadow = self.anonymous_constant(ty, constant);
-            self.variables[shadow].name = self.locals[local].name;
-            self.variables[shadow].owner = self.context.scope;
-            Some(self.lvalue(ExprKind::Variable(shadow), ty, value.pos))
-        } else if is_constexpr {
-            self.evaluate_scalar(value).map(|bits| Some(self.constant_or_address(ty, bits, value.pos)))?
-        } else if ty.representation().is_some() && (value.constant().is_some() || !ty.is_float()) {
-            attempt(self.evaluate_scalar(value))?.map(|bits| self.constant(ty, bits, value.pos))
-        } else {
-            None
-        };
-        Ok(())
-    }
-
-    fn structured_bindings(
-        &mut self,
-        names: &'a [&'a str],
-        declarator: &'a Declarator<'a>,
-        given: Option<Node<'a>>,
-        out: &mut Vec<Stmt<'a>>,
-    ) -> Result<()> {
-        let (local, pos) = (self.local_variable(declarator, given, out)?, declarator.pos);
-        let object = self.local_place(local, pos);
-        let mut parts = Vec::new();
-        if let Some((_, Some(length))) = object.ty.array() {
-            for index in 0..length.min(names.len() as u64 + 1) {
-                parts.push(self.element(object, self.constant(Type::LONG, index, pos))?);
-            }
-        } else if self.is_tuple_like(object.ty, pos)? {
-            for index in 0..names.len() {
-                let element = self.tuple_element(object, index, pos)?;
-                parts.push(self.held_reference(element, out)?);
-            }
-        } else if let Some(mut class) = object.ty.class() {
-            while let Layout { fields: [], bases: [base], .. } = self.layout(class, pos)? {
-                class = base.class;
-            }
-            let (object, layout) = (self.as_base(object, class)?, self.layout(class, pos)?);
-            parts.extend(layout.fields.iter().map(|field| self.field_of(object, field)));
-        }
-        if parts.len() != names.len() {
-            fail!(pos, "{} does not have {} parts to bind", self.describe(object), names.len());
-        }
-        names.iter().zip(parts).for_each(|(name, part)| self.bind(self.context.scope, name, pos, Entity::Value(part)));
-        Ok(())
-    }
-
-    fn is_tuple_like(&mut self, ty: Type<'a>, pos: Pos) -> Result<bool> {
-        let size = self.standard_type("tuple_size", &[Argument::Type(ty.unqualified())], pos)?;
-        Ok(attempt(self.measure(size, pos))?.is_some())
-    }
-
-    /// `object.get<index>()`, or else `get<index>(object)`.
-    fn tuple_element(&mut self, object: Node<'a>, index: usize, pos: Pos) -> Result<Node<'a>> {
-        let mut functions =
-            object.ty.class().map_or(Ok(&[][..]), |class| self.member_functions(class, "get", pos))?.to_vec();
-        let is_member = !functions.is_empty();
-        if !is_member {
-            self.lookup_by_arguments("get", [object.ty].into_iter(), pos, &mut functions)?;
-        }
-        let (values, explicit) = (&[object][usize::from(is_member)..], [Argument::Value(Type::SIZE, index as u64)]);
-        let object = is_member.then_some(object);
-        let call = super::overloads::Arguments {
-            object,
-            template_arguments: Some(&explicit),
-            ..super::overloads::Arguments::of(values, pos)
-        };
-        let id = self.choose("get", &functions, &call)?;
-        self.call_function(id, object, values, true, pos)
-    }
-
-    /// Binds a hidden reference to an expression, for the rest of the block, and gives the lvalue.
-    pub(super) fn held_reference(&mut self, value: Node<'a>, out: &mut Vec<Stmt<'a>>) -> Result<Node<'a>> {
-        let mut cleanup = None;
-        let place = self.materialize(value).map(|place| self.extend_lifetime(place, &mut cleanup))?;
-        let (effect, held) = self.hold_place(place)?;
-        let count = std::mem::take(&mut self.context.temporaries);
-        out.push(Stmt::Expr(self.node(ExprKind::Full(count, effect), Type::VOID, value.pos)));
-        self.add_cleanup(cleanup, out);
-        Ok(self.with_category(held, Category::Lvalue))
     }
 }

@@ -363,11 +363,7 @@ impl<'a> Sema<'a> {
     ) -> Result<Node<'a>> {
         let this = self.new_local("", self.pointer_to(self.bare(ty)));
         let effects = fill(self, self.dereference(self.read(self.local_storage(this, pos))))?;
-        let parts = effects.into_iter().map(|effect| Part {
-            offset: 0,
-            bits: None,
-            value: self.comma(effect, self.nothing(pos)),
-        });
+        let parts = effects.into_iter().map(|effect| Part::at(0, self.comma(effect, self.nothing(pos))));
         let parts = self.arena.alloc_slice_fill_iter(parts);
         Ok(self.node(ExprKind::Aggregate { is_zeroed: false, this: Some(this), parts }, ty, pos))
     }

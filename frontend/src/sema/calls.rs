@@ -107,7 +107,7 @@ impl<'a> Sema<'a> {
         values: &[Node<'a>],
         pos: Pos,
     ) -> Result<Node<'a>> {
-        let functions = object.ty.class().map_or(Ok(&[][..]), |class| self.member_functions(class, name, pos))?;
+        let functions = self.functions_of_type(object.ty, name, pos)?;
         if functions.is_empty() {
             fail!(pos, "{} has no `{name}`", self.describe(object));
         }
@@ -167,7 +167,7 @@ impl<'a> Sema<'a> {
                 ty => self.scalar_cast(value, self.promoted(ty)),
             };
             let (size, align) = self.measure(value.ty, value.pos)?;
-            parts.push(Part { offset: end.next_multiple_of(align), bits: None, value });
+            parts.push(Part::at(end.next_multiple_of(align), value));
             end = end.next_multiple_of(align) + size;
         }
         if parts.is_empty() {
@@ -225,7 +225,7 @@ impl<'a> Sema<'a> {
     fn with_defaults(&mut self, id: FunctionId, values: &[Node<'a>]) -> Result<Vec<Node<'a>>> {
         let missing = self.signature(id)?.parameters.len().saturating_sub(values.len());
         let Function { declarator, scope, .. } = self.functions[id];
-        let parameters = declarator.function_type().map_or(&[][..], |function| function.parameters);
+        let parameters = declarator.parameters();
         let defaults: Vec<_> = parameters.iter().filter_map(|parameter| parameter.default).collect();
         let mut all = values.to_vec();
         for default in &defaults[defaults.len().saturating_sub(missing)..] {
@@ -257,7 +257,9 @@ impl<'a> Sema<'a> {
             (Some(_), None) => fail!(pos, "`{}` needs an object to be called on", self.function_name(id)),
             (None, _) => object,
         };
-        if let (true, Some(target), &[source]) = (self.functions[id].is_defaulted(), object, &values[..]) {
+        if self.functions[id].is_defaulted()
+            && let (Some(target), &[source]) = (object, &values[..])
+        {
             let parameter = self.signature(id)?.parameters[0];
             let source = self.convert(source, parameter).map(|address| self.returned(address, parameter))?;
             return self.assign_memberwise(target, source);
@@ -265,16 +267,20 @@ impl<'a> Sema<'a> {
         let function = self.function_place(id, pos)?;
         let signature = self.signature(id)?;
         let mut effect = self.nothing(pos);
-        if self.functions[id].class.is_none() {
-            effect = object.take().map_or(Ok(effect), |object| self.discarded(object))?;
-        }
-        let (mut pointer, mut this) =
-            (self.address_of(function)?, object.map(|object| self.address_of(object)).transpose()?);
-        let has_known_type = matches!(object, Some(Expr { kind: ExprKind::Local(_) | ExprKind::Temporary { .. }, .. }));
-        if let (true, Some(address), Some(slot)) = (may_dispatch && !has_known_type, this, self.virtual_slot(id, pos)?)
+        if self.functions[id].class.is_none()
+            && let Some(unused) = object.take()
         {
-            let dispatched = self.dispatch(address, slot, pointer.ty);
-            (effect, pointer, this) = (dispatched.0, dispatched.1, Some(dispatched.2));
+            effect = self.discarded(unused)?;
+        }
+        let mut pointer = self.address_of(function)?;
+        let mut this = object.map(|object| self.address_of(object)).transpose()?;
+        let has_known_type = matches!(object, Some(Expr { kind: ExprKind::Local(_) | ExprKind::Temporary { .. }, .. }));
+        if let Some(slot) = self.virtual_slot(id, pos)?
+            && let Some(address) = &mut this
+            && may_dispatch
+            && !has_known_type
+        {
+            (effect, pointer, *address) = self.dispatch(address, slot, pointer.ty);
         }
         let call = self.call_pointer(pointer, &signature, this, &values, pos)?;
         // A static member's object is evaluated only if that could matter.
@@ -302,13 +308,8 @@ impl<'a> Sema<'a> {
             _ => {
                 let (function, values) = (self.function_place(id, pos)?, self.with_defaults(id, values)?);
                 let pointer = self.address_of(function)?;
-                self.call_pointer(
-                    pointer,
-                    &Signature { result: self.class_type(owner), ..signature },
-                    None,
-                    &values,
-                    pos,
-                )?
+                let signature = Signature { result: self.class_type(owner), ..signature };
+                self.call_pointer(pointer, &signature, None, &values, pos)?
             }
         };
         if owner == class {

@@ -3,7 +3,7 @@
 use super::Sema;
 use super::initialization::Initializer;
 use crate::constant::holds_address;
-use crate::error::{Error, Result, attempt, fail};
+use crate::error::{Error, Result, fail};
 use crate::syntax::ast::{self, CastKind};
 use crate::text::token::Pos;
 use crate::tree::*;
@@ -64,16 +64,16 @@ impl<'a> Sema<'a> {
 
     pub(super) fn cast(&mut self, kind: CastKind, to: Type<'a>, operand: Node<'a>, pos: Pos) -> Result<Node<'a>> {
         if to.is_void() {
-            return self
-                .discarded(operand)
-                .map(|effect| self.node(ExprKind::Comma(effect, self.nothing(pos)), Type::VOID, pos));
+            let effect = self.discarded(operand)?;
+            return Ok(self.node(ExprKind::Comma(effect, self.nothing(pos)), Type::VOID, pos));
         }
         let mut failure = None;
         if matches!(kind, CastKind::Static | CastKind::CStyle) {
             match self.static_cast(to, operand, kind == CastKind::CStyle, pos) {
                 Ok(value) => return Ok(self.cast_result(value, to)),
                 Err(error) if kind == CastKind::Static || to.class().is_some() => return Err(error),
-                Err(error) => failure = Some(attempt::<()>(Err(error.clone())).map(|_| error)?),
+                Err(error) if error.is_recoverable() => failure = Some(error),
+                Err(error) => return Err(error),
             }
         }
         let cast = if to.is_reference() {
@@ -117,12 +117,16 @@ impl<'a> Sema<'a> {
                 }
                 _ => None,
             };
-            if let (Some(offset), true) = (offset, to.is_reference()) {
-                return self
-                    .address_of(operand)
-                    .map(|address| self.offset_pointer(address, self.constant(Type::LONG, offset as u64, pos)));
-            } else if let Some(offset) = offset {
-                return self.value(operand).map(|pointer| self.adjust_pointer(pointer, offset, to));
+            match offset {
+                Some(offset) if to.is_reference() => {
+                    let address = self.address_of(operand)?;
+                    return Ok(self.offset_pointer(address, self.constant(Type::LONG, offset as u64, pos)));
+                }
+                Some(offset) => {
+                    let pointer = self.value(operand)?;
+                    return Ok(self.adjust_pointer(pointer, offset, to));
+                }
+                None => {}
             }
         }
         let is_numeric = |ty: Type<'a>| ty.is_arithmetic() || ty.enumeration().is_some();

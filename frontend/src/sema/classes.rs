@@ -3,7 +3,8 @@
 use super::Sema;
 use super::entities::*;
 use super::lookup::{Qualifier, Wanted};
-use crate::error::{Error, MAX_BASES, Result, attempt, fail};
+use crate::error::{Error, Result, attempt, fail};
+use crate::limits::MAX_BASES;
 use crate::syntax::ast::{self, Tokens};
 use crate::text::outline::{Access, Entry, outline};
 use crate::text::token::Pos;
@@ -87,7 +88,7 @@ impl<'a> Sema<'a> {
         }
         let Some((definition, bindings)) = found else {
             if let Some((_, Entity::Failed(Some(member)))) = self.bound(owner, name).last() {
-                self.members[member].failure.clone().map_or(Ok(()), Err)?;
+                self.members[member].outcome()?;
             }
             fail!(pos, "`{}` is declared but not defined", self.class_name(id))
         };
@@ -168,7 +169,7 @@ impl<'a> Sema<'a> {
         for &member in self.classes[id].members {
             if self.members[member].traits.is_static_assert {
                 self.declare_member(member)?;
-                self.members[member].failure.clone().map_or(Ok(()), Err)?;
+                self.members[member].outcome()?;
             }
         }
         Ok(())
@@ -242,6 +243,14 @@ impl<'a> Sema<'a> {
             Some(Entity::Functions(functions)) => functions,
             _ => &[],
         })
+    }
+
+    /// Like [`Self::member_functions`], for any type.
+    pub(super) fn functions_of_type(&mut self, ty: Type<'a>, name: &'a str, pos: Pos) -> Result<&'a [FunctionId]> {
+        match ty.class() {
+            Some(class) => self.member_functions(class, name, pos),
+            None => Ok(&[]),
+        }
     }
 
     pub(super) fn own_functions(&mut self, scope: ScopeId, name: &'a str) -> Result<&'a [FunctionId]> {

@@ -119,11 +119,7 @@ impl<'a> Sema<'a> {
             let remoteness = match self.derivation(pointee, wanted, from.pos)? {
                 _ if only_gains_qualifiers(pointee, wanted) => Some(0),
                 // String literals still convert to `char *`, as under nvcc.
-                _ if matches!(from.kind, ExprKind::Variable(id) if self.variables[id].name.is_empty())
-                    && wanted == pointee.unqualified() =>
-                {
-                    Some(TO_BOOL - 1)
-                }
+                _ if self.is_string_literal(from) && wanted == pointee.unqualified() => Some(TO_BOOL - 1),
                 _ if !wanted.qualifiers.contains(pointee.qualifiers) => None,
                 _ if wanted.is_void() => Some(TO_VOID_POINTER),
                 steps => steps,
@@ -280,10 +276,12 @@ impl<'a> Sema<'a> {
         // For each: the conversion of the argument, that of the result, and whether it is a template.
         let mut best: Option<(Conversion<'a>, Conversion<'a>, bool)> = None;
         let mut offer = |argument: Conversion<'a>, result: Conversion<'a>, is_template: bool| {
-            let beats = |(a, r, t): &(Conversion<'a>, Conversion<'a>, bool)| {
-                let by_result = Conversion { function: None, ..result }.compare(&Conversion { function: None, ..*r });
-                argument.compare(a).then(by_result).then(is_template.cmp(t)) == Ordering::Less
-            };
+            let beats =
+                |&(rival_argument, rival_result, rival_is_template): &(Conversion<'a>, Conversion<'a>, bool)| {
+                    let standard_part = |whole| Conversion { function: None, ..whole };
+                    let by_result = standard_part(result).compare(&standard_part(rival_result));
+                    argument.compare(&rival_argument).then(by_result).then(is_template.cmp(&rival_is_template)).is_lt()
+                };
             if best.as_ref().is_none_or(beats) {
                 best = Some((argument, result, is_template));
             }

@@ -152,15 +152,19 @@ impl<'a> Sema<'a> {
         deduced: &mut Deduced<'a>,
     ) -> bool {
         let is_result_open = [pattern.result, actual.result].contains(&Type::UNRESOLVED);
-        (pattern.is_variadic, pattern.this_qualifiers) == (actual.is_variadic, actual.this_qualifiers)
-            && (is_result_open || self.deduce_type(pattern.result, actual.result, Fit::Exact, deduced))
-            && (!pattern.parameters.iter().any(|&ty| deduced.can_learn_from(ty))
-                || self.deduce_list(
-                    &self.as_arguments(pattern.parameters),
-                    &self.as_arguments(actual.parameters),
-                    deduced,
-                ))
-            && (pattern.parameters.iter().any(|ty| ty.is_dependent()) || pattern.parameters == actual.parameters)
+        if (pattern.is_variadic, pattern.this_qualifiers) != (actual.is_variadic, actual.this_qualifiers) {
+            return false;
+        }
+        if !is_result_open && !self.deduce_type(pattern.result, actual.result, Fit::Exact, deduced) {
+            return false;
+        }
+        if pattern.parameters.iter().any(|&ty| deduced.can_learn_from(ty)) {
+            let (wanted, found) = (self.as_arguments(pattern.parameters), self.as_arguments(actual.parameters));
+            if !self.deduce_list(&wanted, &found, deduced) {
+                return false;
+            }
+        }
+        pattern.parameters.iter().any(|ty| ty.is_dependent()) || pattern.parameters == actual.parameters
     }
 
     fn deduce_type(&self, pattern: Type<'a>, actual: Type<'a>, fit: Fit, deduced: &mut Deduced<'a>) -> bool {
@@ -208,10 +212,10 @@ impl<'a> Sema<'a> {
                 }) {
                     return true;
                 }
-                let bases = actual
-                    .class()
-                    .filter(|_| fit == Fit::Convertible)
-                    .map_or(&[][..], |class| self.classes[class].bases);
+                let bases = match actual.class() {
+                    Some(class) if fit == Fit::Convertible => self.classes[class].bases,
+                    _ => &[],
+                };
                 bases.iter().any(|&base| {
                     deduced.clone_from(&before);
                     self.deduce_type(pattern, self.class_type(base), fit, deduced)

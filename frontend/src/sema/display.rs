@@ -125,6 +125,13 @@ impl<'a> Sema<'a> {
         self.qualified_name(function.owner, &name) + &arguments
     }
 
+    /// The name with the parameters' types.
+    pub(super) fn prototype(&mut self, id: FunctionId) -> String {
+        let parameters = self.signature(id).map_or(&[][..], |signature| signature.parameters);
+        let types: Vec<_> = parameters.iter().map(|&ty| self.type_name(ty)).collect();
+        format!("{}({})", self.function_name(id), types.join(", "))
+    }
+
     /// Says what kind of thing an expression is.
     pub(super) fn describe(&self, node: Node<'a>) -> String {
         match node.kind {

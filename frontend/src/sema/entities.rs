@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use warpc_ir as ir;
 
 use crate::constant::Constant;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::syntax::ast::{self, Declarator, Specifiers, TemplateParameter, Tokens};
 use crate::text::outline::{Access, Traits};
 use crate::text::token::Pos;
@@ -77,12 +77,22 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// How far something that is worked out on demand has come.
 #[derive(Clone, Copy)]
 pub enum Progress<T> {
     NotStarted,
     Underway,
     Done(T),
     Failed,
+}
+
+impl<T: Copy> Progress<T> {
+    pub fn after(outcome: &Result<T>) -> Self {
+        match outcome {
+            Ok(value) => Progress::Done(*value),
+            Err(_) => Progress::Failed,
+        }
+    }
 }
 
 /// A declaration in a namespace or class, as the outline found it.
@@ -94,6 +104,13 @@ pub struct Member<'a> {
     pub access: Access,
     pub is_declared: bool,
     pub failure: Option<Error>,
+}
+
+impl Member<'_> {
+    /// The error that declaring it gave, if any.
+    pub fn outcome(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -333,4 +350,11 @@ pub struct Local<'a> {
     pub is_indirect: bool,
     /// The same value without the stack, if it is a constant.
     pub constant: Option<Node<'a>>,
+}
+
+impl<'a> Local<'a> {
+    /// The type of what the local's own storage holds.
+    pub fn held_type(&self) -> Type<'a> {
+        if self.is_indirect { Type::VOID_POINTER } else { self.ty }
+    }
 }

@@ -1,12 +1,13 @@
-//! Expressions other than operators, casts and calls: literals, names, members and folds.
+//! The entry for all expressions, and those without a module of their own: names, members and folds.
 
 use super::Sema;
 use super::entities::*;
+use super::literals::character_type;
 use super::lookup::Wanted;
-use super::variables::character_type;
 use crate::error::{Error, Result, fail};
+use crate::limits::MAX_NESTING;
 use crate::syntax::ast;
-use crate::text::literal::{self, Encoding, Number};
+use crate::text::literal::{self, Encoding};
 use crate::text::token::Pos;
 use crate::tree::*;
 use crate::types::*;
@@ -21,11 +22,8 @@ impl<'a> Sema<'a> {
             Written::Number(text) => self.number(text, pos),
             Written::Character(text) => {
                 let (value, is_multiple) = literal::character(text).map_err(|message| Error::new(pos, message))?;
-                Ok(self.constant(
-                    if is_multiple { Type::INT } else { character_type(Encoding::of(text)) },
-                    value as u64,
-                    pos,
-                ))
+                let ty = if is_multiple { Type::INT } else { character_type(Encoding::of(text)) };
+                Ok(self.constant(ty, value as u64, pos))
             }
             Written::String(pieces) => self.string_literal(pieces, pos),
             Written::Bool(truth) => Ok(self.constant(Type::BOOL, truth.into(), pos)),
@@ -52,11 +50,8 @@ impl<'a> Sema<'a> {
             Written::Sizeof(operand) | Written::Alignof(operand) => {
                 let ty = self.type_of_operand(operand)?.without_reference();
                 let (size, align) = self.measure(ty, pos)?;
-                Ok(self.constant(
-                    Type::SIZE,
-                    if matches!(written.kind, Written::Sizeof(_)) { size } else { align },
-                    pos,
-                ))
+                let bytes = if matches!(written.kind, Written::Sizeof(_)) { size } else { align };
+                Ok(self.constant(Type::SIZE, bytes, pos))
             }
             Written::SizeofPack(name) => match self.lookup(name, pos, Wanted::Any)? {
                 Some(Entity::Pack(elements))
@@ -125,34 +120,9 @@ impl<'a> Sema<'a> {
         Ok(self.evaluate_scalar(value)? != 0)
     }
 
-    fn number(&mut self, text: &'a str, pos: Pos) -> Result<Node<'a>> {
-        use Fundamental::*;
-        Ok(match literal::number(text).map_err(|message| Error::new(pos, message))? {
-            Number::Float(value) => self.constant(Type::FLOAT, value.to_bits().into(), pos),
-            Number::Double(value) => self.constant(Type::DOUBLE, value.to_bits(), pos),
-            Number::Integer { value, is_unsigned, longs, is_decimal } => {
-                let allowed = |ty: &Type<'a>| if ty.is_signed() { !is_unsigned } else { is_unsigned || !is_decimal };
-                let candidates = [Int, Unsigned, Long, UnsignedLong, LongLong, UnsignedLongLong].map(Fundamental::ty);
-                let ty = candidates.into_iter().skip(2 * longs).filter(allowed).find(|ty| ty.can_hold(value.into()));
-                self.constant(ty.unwrap_or(UnsignedLongLong.ty()), value, pos)
-            }
-            Number::UserDefined(digits, suffix) => {
-                let value = self.number(digits, pos)?;
-                let value =
-                    self.scalar_cast(value, if value.ty.is_float() { LongDouble.ty() } else { UnsignedLongLong.ty() });
-                let Some(Entity::Functions(functions)) = self.lookup(suffix, pos, Wanted::Any)? else {
-                    fail!(pos, "there is no literal operator for `{suffix}`")
-                };
-                let id = self.choose(suffix, functions, &super::overloads::Arguments::of(&[value], pos))?;
-                self.call_function(id, None, &[value], false, pos)?
-            }
-        })
-    }
-
     fn name_expression(&mut self, name: &'a ast::Name<'a>) -> Result<Node<'a>> {
-        if let ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", function) = (name.last.text, self.context.function)
-        {
-            let text = match function {
+        if matches!(name.last.text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
+            let text = match self.context.function {
                 Some(id) if name.last.text == "__PRETTY_FUNCTION__" => self.pretty_name(id)?,
                 Some(id) => self.functions[id].name().into(),
                 None => String::new(),
@@ -164,9 +134,8 @@ impl<'a> Sema<'a> {
     }
 
     fn pretty_name(&mut self, id: FunctionId) -> Result<String> {
-        let Signature { result, parameters, .. } = self.signature(id)?;
-        let parameters = Vec::from_iter(parameters.iter().map(|&ty| self.type_name(ty))).join(", ");
-        Ok(format!("{} {}({parameters})", self.type_name(result), self.function_name(id)))
+        let result = self.signature(id)?.result;
+        Ok(format!("{} {}", self.type_name(result), self.prototype(id)))
     }
 
     /// An object for members to be named on where nothing is evaluated.
@@ -252,7 +221,7 @@ impl<'a> Sema<'a> {
         if !is_arrow {
             return Ok(object);
         }
-        for _ in 0..crate::error::MAX_NESTING {
+        for _ in 0..MAX_NESTING {
             if object.ty.class().is_none() {
                 break;
             }

@@ -5,7 +5,8 @@ use super::declarations::Header;
 use super::deduction::Deduced;
 use super::entities::*;
 use super::resolve::has_auto;
-use crate::error::{Error, MAX_TEMPLATE_DEPTH, Result, attempt, fail};
+use crate::error::{Error, Result, attempt, fail};
+use crate::limits::MAX_TEMPLATE_DEPTH;
 use crate::syntax::ast::{self, Attribute, DeclarationKind, Declarator, Specifiers, TemplateParameter, TypeExprKind};
 use crate::text::outline::CONVERSION;
 use crate::text::token::Pos;
@@ -222,8 +223,7 @@ impl<'a> Sema<'a> {
         }
         self.functions[id].signature = Progress::Underway;
         let signature = self.read_signature(Definition { declarator, scope, template }, class);
-        self.functions[id].signature =
-            signature.as_ref().map_or(Progress::Failed, |&signature| Progress::Done(signature));
+        self.functions[id].signature = Progress::after(&signature);
         signature
     }
 

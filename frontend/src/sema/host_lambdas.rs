@@ -46,9 +46,8 @@ impl<'a> Sema<'a> {
             if !(0..tokens.len()).any(|at| is_mark(&tokens[at..])) {
                 continue;
             }
-            for (order, lambda) in
-                attempt(self.elsewhere(scope, tokens[0].pos, |sema| sema.lambdas_of(member)))?.unwrap_or_default()
-            {
+            let found = self.elsewhere(scope, tokens[0].pos, |sema| sema.lambdas_of(member));
+            for (order, lambda) in attempt(found)?.unwrap_or_default() {
                 if let Ok(index) = marks.binary_search(&order) {
                     self.host_lambdas[index] = Some(lambda);
                 }

@@ -3,9 +3,10 @@
 use super::Sema;
 use super::entities::*;
 use super::lookup::Wanted;
-use super::overloads::Arguments;
+use super::overloads::{Arguments, Conversions};
 use super::resolve::has_auto;
-use crate::error::{Error, MAX_CONSTANT_BYTES, Result, attempt, fail};
+use crate::error::{Error, Result, attempt, fail};
+use crate::limits::MAX_CONSTANT_BYTES;
 use crate::syntax::ast::{self, Declarator, TypeExprKind};
 use crate::text::token::Pos;
 use crate::tree::*;
@@ -147,16 +148,18 @@ impl<'a> Sema<'a> {
         let id = self.choose(name, constructors, &Arguments::of(&[], pos))?;
         let value = self.call_constructor(class, id, &[], pos)?;
         let needs_zeros = is_zeroed && self.functions[id].is_defaulted();
-        Ok(if needs_zeros { self.aggregate(ty, true, &[Part { offset: 0, bits: None, value }], pos) } else { value })
+        Ok(if needs_zeros { self.aggregate(ty, true, &[Part::at(0, value)], pos) } else { value })
     }
 
     /// An array whose elements are each built by evaluating `value` again.
     fn repeated(&mut self, value: Node<'a>, length: u64, pos: Pos) -> Result<Node<'a>> {
         self.built_in_place(self.array_of(value.ty, Some(length)), pos, |sema, array| {
             let count = sema.constant(Type::LONG, length, pos);
-            Ok(vec![sema.each(count, |sema, index| {
-                sema.element(array, index).map(|target| sema.initialize_at(target, value))
-            })?])
+            let fill = sema.each(count, |sema, index| {
+                let target = sema.element(array, index)?;
+                Ok(sema.initialize_at(target, value))
+            })?;
+            Ok(vec![fill])
         })
     }
 
@@ -180,7 +183,8 @@ impl<'a> Sema<'a> {
         let constructors = self.constructors_for(class, values, pos)?;
         let call = Arguments { skips_explicit: !is_direct, ..Arguments::of(values, pos) };
         let chosen = attempt(self.best_candidate(&constructors, &call))?.flatten();
-        if let (&[source], true) = (values, chosen.as_ref().is_none_or(|chosen| chosen.conversions[0].is_user_defined))
+        if let &[source] = values
+            && chosen.as_ref().is_none_or(|chosen| chosen.conversions[0].is_user_defined)
             && source.ty.class().is_some()
             && let Some(converted) = self.convert_by_function(source, ty, true)?
         {
@@ -253,7 +257,7 @@ impl<'a> Sema<'a> {
             let array =
                 self.initialize_from_list(self.array_of(element, Some(values.len() as u64)), values, false, pos)?;
             let (first, length) = (self.value(array)?, self.constant(Type::SIZE, values.len() as u64, pos));
-            let parts = [(0, first), (8, length)].map(|(offset, value)| Part { offset, bits: None, value });
+            let parts = [(0, first), (8, length)].map(|(offset, value)| Part::at(offset, value));
             return Ok(self.aggregate(ty, false, &parts, pos));
         }
         let Some(class) = ty.class() else {
@@ -264,11 +268,8 @@ impl<'a> Sema<'a> {
                 (Some(only), _) if is_direct && ty.enumeration().is_some() => {
                     self.functional_cast(ty, Initializer::Direct(values), only.pos)
                 }
-                (Some(only), _) => self.initialize(
-                    ty,
-                    if is_direct { Initializer::Direct(values) } else { Initializer::Copy(only) },
-                    pos,
-                ),
+                (Some(_), _) if is_direct => self.initialize(ty, Initializer::Direct(values), pos),
+                (Some(only), _) => self.convert(only, ty),
                 _ => fail!(pos, "`{}` takes one initialiser", self.type_name(ty)),
             };
         };
@@ -292,7 +293,7 @@ impl<'a> Sema<'a> {
     }
 
     fn is_string_for(&self, value: Node<'a>, array: Type<'a>) -> bool {
-        let is_literal = matches!(value.kind, ExprKind::Variable(id) if self.variables[id].name.is_empty());
+        let is_literal = self.is_string_literal(value);
         let element =
             |ty: Type<'a>| ty.array().filter(|(element, _)| element.is_integer()).map(|(element, _)| element.ir());
         is_literal && element(array).is_some() && element(array) == element(value.ty)
@@ -317,7 +318,7 @@ impl<'a> Sema<'a> {
         let ty = self.array_of(element, length.or(Some(units.len() as u64)));
         let part = |(index, unit): (usize, &[u8])| {
             let bits = unit.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            Part { offset: (index * size) as u64, bits: None, value: self.constant(element, bits, value.pos) }
+            Part::at((index * size) as u64, self.constant(element, bits, value.pos))
         };
         Ok(self.aggregate(ty, true, &Vec::from_iter(units.enumerate().map(part)), value.pos))
     }
@@ -341,11 +342,8 @@ impl<'a> Sema<'a> {
         let mut parts = Vec::with_capacity(values.len().min(length.unwrap_or(u64::MAX) as usize));
         while !values.is_empty() && length.is_none_or(|length| (parts.len() as u64) < length) {
             let remaining = values.len();
-            parts.push(Part {
-                offset: parts.len() as u64 * size,
-                bits: None,
-                value: self.next_element(element, values)?,
-            });
+            let value = self.next_element(element, values)?;
+            parts.push(Part::at(parts.len() as u64 * size, value));
             if values.len() == remaining {
                 fail!(pos, "too many initialisers for `{}`", self.type_name(element));
             }
@@ -357,7 +355,7 @@ impl<'a> Sema<'a> {
             let rest = self.initialize_from_list(element, &[], false, pos)?;
             is_zeroed = is_zero(rest);
             if !is_zeroed {
-                parts.push(Part { offset: given * size, bits: None, value: self.repeated(rest, length - given, pos)? });
+                parts.push(Part::at(given * size, self.repeated(rest, length - given, pos)?));
             }
         }
         if is_zeroed {
@@ -378,8 +376,7 @@ impl<'a> Sema<'a> {
         let lacks_braces = match ty.class() {
             _ if matches!(value.kind, ExprKind::Braces(_)) => false,
             Some(class) => {
-                self.special(class, value.pos)?.is_aggregate
-                    && self.conversion(value, ty, super::overloads::Conversions::All)?.is_none()
+                self.special(class, value.pos)?.is_aggregate && self.conversion(value, ty, Conversions::All)?.is_none()
             }
             None => ty.array().is_some() && !self.is_string_for(value, ty),
         };
@@ -397,7 +394,7 @@ impl<'a> Sema<'a> {
         let bases = layout.bases.iter().map(|each| Element { field: base(each), is_base: true });
         let elements: Vec<_> =
             bases.chain(layout.fields.iter().map(|&field| Element { field, is_base: false })).collect();
-        let has_defaults = layout.fields.iter().any(|field| !matches!(field.initializer, ast::Initializer::None));
+        let has_defaults = layout.fields.iter().any(|field| field.initializer.is_given());
         let this = has_defaults.then(|| self.new_local("", self.pointer_to(ty.unqualified())));
         let mut is_zeroed = layout.is_union || layout.fields.iter().any(|field| field.bits.is_some());
         let mut parts = Vec::with_capacity(elements.len());
@@ -413,10 +410,7 @@ impl<'a> Sema<'a> {
                     self.initialize_fields(field.ty, values, pos)?
                 }
                 None | Some(ExprKind::Designated(..)) => match this {
-                    Some(this)
-                        if !matches!(field.initializer, ast::Initializer::None)
-                            && (values.is_empty() || !layout.is_union) =>
-                    {
+                    Some(this) if field.initializer.is_given() && (values.is_empty() || !layout.is_union) => {
                         self.default_member_value(self.local_place(this, pos), class, &field, pos)?
                     }
                     _ if layout.is_union => continue,

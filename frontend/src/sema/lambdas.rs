@@ -39,7 +39,7 @@ impl<'a> Sema<'a> {
 
     pub(super) fn lambda(&mut self, lambda: &'a ast::Lambda<'a>, pos: Pos) -> Result<Node<'a>> {
         let class = self.closure_class(lambda, self.context.scope);
-        let parameters = lambda.call.function_type().map_or(&[][..], |function| function.parameters);
+        let parameters = lambda.call.parameters();
         let seen = parameters.iter().filter_map(|parameter| parameter.name).collect();
         let mut closure = Closure { class, placer: Placer::default(), values: Vec::new(), seen };
         for capture in lambda.captures {
@@ -51,8 +51,7 @@ impl<'a> Sema<'a> {
         let Closure { placer, values, .. } = closure;
         let layout = self.finish_layout(placer, pos)?;
         self.classes[class].layout = Progress::Done(self.alloc(layout));
-        let parts =
-            layout.fields.iter().zip(values).map(|(field, value)| Part { offset: field.offset, bits: None, value });
+        let parts = layout.fields.iter().zip(values).map(|(field, value)| Part::at(field.offset, value));
         Ok(self.aggregate(self.class_type(class), false, &Vec::from_iter(parts), pos))
     }
 

@@ -2,14 +2,13 @@
 
 use super::Sema;
 use super::entities::*;
-use crate::error::{Error, MAX_OBJECT_BYTES, Result, fail};
+use crate::error::{Error, Result, fail};
+use crate::limits::{MAX_ALIGNMENT, MAX_OBJECT_BYTES};
 use crate::syntax::ast::{self, Attribute, DeclarationKind, Declarator, Specifiers};
 use crate::text::outline::{Access, CONSTRUCTOR, DESTRUCTOR};
 use crate::text::token::Pos;
 use crate::tree::Bits;
 use crate::types::*;
-
-const MAX_ALIGNMENT: u64 = 1 << 15;
 
 /// A layout being built.
 #[derive(Default)]
@@ -124,7 +123,7 @@ impl<'a> Sema<'a> {
         }
         self.classes[id].layout = Progress::Underway;
         let layout = self.elsewhere(self.classes[id].scope, pos, |sema| sema.lay_out(id, pos));
-        self.classes[id].layout = layout.as_ref().map_or(Progress::Failed, |&layout| Progress::Done(layout));
+        self.classes[id].layout = Progress::after(&layout);
         layout.map_err(|error| self.in_class(error, id, pos))
     }
 
@@ -157,23 +156,38 @@ impl<'a> Sema<'a> {
         placer.align = placer.align.max(self.requested_alignment(definition.attributes)?);
 
         // Derived classes leave the tail padding of a C++03 POD alone.
-        let mut is_pod = bases.is_empty() && !is_polymorphic && !has_hidden_fields;
-        for name in [CONSTRUCTOR, DESTRUCTOR, "operator="] {
-            let declared = self.names.get(&(scope, name)).map_or(&[][..], |binding| &binding.pending);
-            let is_defaulted =
-                |tokens: ast::Tokens<'_>| matches!(tokens, [.., last, _] if matches!(last.text, "default" | "delete"));
-            is_pod &= declared
-                .iter()
-                .all(|&member| self.members[member].traits.is_static || is_defaulted(self.members[member].tokens));
-        }
-        for field in &placer.fields {
-            let inner = field.ty.innermost().class().map(|class| self.layout(class, pos)).transpose()?;
-            is_pod &= matches!(field.initializer, ast::Initializer::None) && inner.is_none_or(|inner| inner.is_pod);
-        }
+        let has_pod_fields = self.are_pod(&placer.fields, pos)?;
+        let is_pod = has_pod_fields
+            && bases.is_empty()
+            && !is_polymorphic
+            && !has_hidden_fields
+            && !self.provides_special_members(scope);
         let layout = self.finish_layout(placer, pos)?;
         let data_size = if is_pod && layout.data_size > 0 { layout.size } else { layout.data_size };
         let align = layout.align.max(self.classes[id].least_alignment);
         Ok(self.alloc(Layout { align, data_size, bases, is_polymorphic, has_hidden_fields, is_pod, ..layout }))
+    }
+
+    fn are_pod(&mut self, fields: &[Field<'a>], pos: Pos) -> Result<bool> {
+        let mut are_pod = true;
+        for field in fields {
+            if let Some(class) = field.ty.innermost().class() {
+                are_pod &= self.layout(class, pos)?.is_pod;
+            }
+            are_pod &= !field.initializer.is_given();
+        }
+        Ok(are_pod)
+    }
+
+    /// Judged by the tokens, since the members' signatures may need the layout.
+    fn provides_special_members(&self, scope: ScopeId) -> bool {
+        let is_provided = |&member: &MemberId| {
+            let Member { tokens, traits, .. } = self.members[member];
+            let is_defaulted = matches!(tokens, [.., last, _] if matches!(last.text, "default" | "delete"));
+            !traits.is_static && !is_defaulted
+        };
+        let bindings = [CONSTRUCTOR, DESTRUCTOR, "operator="].map(|name| self.names.get(&(scope, name)));
+        bindings.into_iter().flatten().any(|binding| binding.pending.iter().any(is_provided))
     }
 
     pub(super) fn finish_layout(&mut self, placer: Placer<'a>, pos: Pos) -> Result<Layout<'a>> {

@@ -8,17 +8,20 @@
 //! that binds its parameters, and substitution "fails" when that reading returns an error.
 
 mod allocation;
+mod asm;
 mod bodies;
 mod build;
 mod calls;
 mod casts;
 mod classes;
 mod constraints;
+mod constructors;
 mod conversions;
 mod declarations;
 mod deduction;
 mod display;
 pub mod entities;
+mod enums;
 mod expressions;
 mod functions;
 mod guides;
@@ -27,13 +30,18 @@ mod initialization;
 mod lambdas;
 mod launches;
 mod layout;
+mod literals;
+mod locals;
 mod lookup;
 mod operators;
+mod oracle;
 mod overloads;
+mod packs;
 mod requests;
 mod resolve;
 mod special;
 mod statements;
+mod template_arguments;
 mod templates;
 mod traits;
 mod unit;
@@ -46,7 +54,9 @@ use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::builtins::Included;
-use crate::error::{Error, ErrorKind, Guard, MAX_TEMPLATE_DEPTH, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::MAX_TEMPLATE_DEPTH;
+use crate::stack::Guard;
 use crate::syntax::ast;
 use crate::text::token::Pos;
 use crate::tree::{Body, Node};
@@ -103,7 +113,7 @@ struct Context<'a> {
     is_unevaluated: bool,
     /// What `auto` stands for in the type being resolved.
     auto: Option<Type<'a>>,
-    expansions: Vec<templates::Expansion>,
+    expansions: Vec<packs::Expansion>,
     /// Temporaries with cleanups in the current full-expression.
     temporaries: usize,
     flow: statements::Flow<'a>,
@@ -241,7 +251,7 @@ impl<'a> Sema<'a> {
         }
         self.functions[id].body = Progress::Underway;
         let result = self.check_function(id);
-        self.functions[id].body = result.as_ref().map_or(Progress::Failed, |&body| Progress::Done(body));
+        self.functions[id].body = Progress::after(&result);
         result.map_err(|error| {
             if error.kind() == ErrorKind::Limit {
                 return error;

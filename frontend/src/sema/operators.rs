@@ -98,22 +98,7 @@ impl<'a> Sema<'a> {
             functions.extend(attempt(self.member_functions(class, name, pos))?.unwrap_or(&[]));
         }
         if !matches!(operator, "=" | "[]") {
-            let namespace = self.enclosing_namespace(self.context.scope);
-            let used: Vec<_> = self
-                .ancestors(self.context.scope)
-                .filter(|&scope| self.scopes[scope].kind == ScopeKind::Block)
-                .collect();
-            for scope in used {
-                if let Some(Entity::Functions(found)) = self.lookup_in(scope, name, pos, Wanted::Any)? {
-                    functions.extend(found);
-                }
-            }
-            if let Some(Entity::Functions(found)) =
-                self.within(namespace, |sema| sema.lookup(name, pos, Wanted::Any))?
-            {
-                functions.extend(found);
-            }
-            self.lookup_by_arguments(name, operands.iter().map(|operand| operand.ty), pos, &mut functions)?;
+            self.find_free_operators(name, operands, pos, &mut functions)?;
         }
         let conversions = if has_class { Conversions::All } else { Conversions::Standard };
         let call = Arguments { is_operator: true, conversions, ..Arguments::of(operands, pos) };
@@ -134,9 +119,33 @@ impl<'a> Sema<'a> {
             None if operator == "=" && operands[0].ty.class().is_some() => self.choose(name, &functions, &call)?,
             None => return Ok(None),
         };
-        let is_member = self.functions[id].class.is_some();
-        self.call_function(id, is_member.then_some(operands[0]), &operands[usize::from(is_member)..], true, pos)
-            .map(Some)
+        let (object, values) = match self.functions[id].class {
+            Some(_) => (Some(operands[0]), &operands[1..]),
+            None => (None, operands),
+        };
+        self.call_function(id, object, values, true, pos).map(Some)
+    }
+
+    /// Adds the operators that are not members. Lookup passes over classes, whose own operators would hide them.
+    fn find_free_operators(
+        &mut self,
+        name: &'a str,
+        operands: &[Node<'a>],
+        pos: Pos,
+        functions: &mut Vec<FunctionId>,
+    ) -> Result<()> {
+        let is_block = |&scope: &ScopeId| self.scopes[scope].kind == ScopeKind::Block;
+        let blocks: Vec<_> = self.ancestors(self.context.scope).filter(is_block).collect();
+        for scope in blocks {
+            if let Some(Entity::Functions(found)) = self.lookup_in(scope, name, pos, Wanted::Any)? {
+                functions.extend(found);
+            }
+        }
+        let namespace = self.enclosing_namespace(self.context.scope);
+        if let Some(Entity::Functions(found)) = self.within(namespace, |sema| sema.lookup(name, pos, Wanted::Any))? {
+            functions.extend(found);
+        }
+        self.lookup_by_arguments(name, operands.iter().map(|operand| operand.ty), pos, functions)
     }
 
     fn unsuited(&self, operator: &str, operands: &[Node<'a>], pos: Pos) -> Error {
@@ -332,29 +341,17 @@ impl<'a> Sema<'a> {
         let previous = if self.is_number(previous.ty) { self.promote(previous, target) } else { previous };
         let value = self.builtin_binary(operator, previous, scalar, pos)?;
         let kind = ExprKind::Update { target, value: self.convert(value, target.ty)?, gives_old };
-        Ok(self.comma(
-            effect,
-            if gives_old { self.node(kind, target.ty.unqualified(), pos) } else { self.lvalue(kind, target.ty, pos) },
-        ))
+        let result =
+            if gives_old { self.node(kind, target.ty.unqualified(), pos) } else { self.lvalue(kind, target.ty, pos) };
+        Ok(self.comma(effect, result))
     }
 
     fn builtin_binary(&mut self, operator: &str, left: Node<'a>, right: Node<'a>, pos: Pos) -> Result<Node<'a>> {
         let (a, b) = (self.scalar_operand(left)?, self.scalar_operand(right)?);
         let is_same_enum = a.ty.enumeration().is_some() && a.ty.kind == b.ty.kind && comparison(operator).is_some();
         if (self.is_number(a.ty) && self.is_number(b.ty)) || is_same_enum {
-            let (a, b) = (self.promote(a, left), self.promote(b, right));
-            if matches!(operator, "<<" | ">>") && !a.ty.is_float() && !b.ty.is_float() {
-                let op = if operator == "<<" { Op::Shl } else { Op::Shr(a.ty.sign()) };
-                return Ok(self.operation(op, &[a, self.scalar_cast(b, Type::UNSIGNED)], a.ty, pos));
-            }
-            let ty = self.common_type(a.ty, b.ty);
-            let operands = [self.scalar_cast(a, ty), self.scalar_cast(b, ty)];
-            if let Some((integer, cond)) = comparison(operator) {
-                let op =
-                    if ty.is_float() { Op::FCmp { cond, ftz: false } } else { Op::ICmp(integer.with_sign(ty.sign())) };
-                return Ok(self.operation(op, &operands, Type::BOOL, pos));
-            } else if let Some((op, flags)) = arithmetic(operator, ty) {
-                return Ok(self.operation_with(op, flags, &operands, ty, pos));
+            if let Some(result) = self.binary_on_numbers(operator, self.promote(a, left), self.promote(b, right), pos) {
+                return Ok(result);
             }
         } else if let Some((cond, _)) = comparison(operator) {
             if let Some([a, b]) = self.common_pointers(a, b)? {
@@ -365,27 +362,39 @@ impl<'a> Sema<'a> {
         } else if operator == "+" && b.ty.is_pointer() && self.is_integral(a.ty) {
             return self.index_pointer(b, a, 1);
         } else if operator == "-"
-            && a.ty
-                .pointee()
-                .is_some_and(|pointee| Some(self.bare(pointee)) == b.ty.pointee().map(|other| self.bare(other)))
+            && let (Some(first), Some(second)) = (a.ty.pointee(), b.ty.pointee())
+            && self.bare(first) == self.bare(second)
         {
-            let (size, bytes) = (self.stride(a)?.max(1), self.operation(Op::Sub, &[a, b], Type::LONG, pos));
-            return Ok(match size.is_power_of_two() {
-                true => self.operation(
-                    Op::Shr(Sign::Signed),
-                    &[bytes, self.constant(Type::INT, size.ilog2().into(), pos)],
-                    Type::LONG,
-                    pos,
-                ),
-                false => self.operation(
-                    Op::Div(Sign::Signed),
-                    &[bytes, self.constant(Type::LONG, size, pos)],
-                    Type::LONG,
-                    pos,
-                ),
-            });
+            return self.pointer_difference(a, b, pos);
         }
         Err(self.unsuited(operator, &[left, right], pos))
+    }
+
+    /// For operands that have been promoted. Gives `None` if their types lack the operator.
+    fn binary_on_numbers(&self, operator: &str, a: Node<'a>, b: Node<'a>, pos: Pos) -> Option<Node<'a>> {
+        if matches!(operator, "<<" | ">>") && !a.ty.is_float() && !b.ty.is_float() {
+            let op = if operator == "<<" { Op::Shl } else { Op::Shr(a.ty.sign()) };
+            return Some(self.operation(op, &[a, self.scalar_cast(b, Type::UNSIGNED)], a.ty, pos));
+        }
+        let ty = self.common_type(a.ty, b.ty);
+        let operands = [self.scalar_cast(a, ty), self.scalar_cast(b, ty)];
+        if let Some((integer, cond)) = comparison(operator) {
+            let op = if ty.is_float() { Op::FCmp { cond, ftz: false } } else { Op::ICmp(integer.with_sign(ty.sign())) };
+            return Some(self.operation(op, &operands, Type::BOOL, pos));
+        }
+        let (op, flags) = arithmetic(operator, ty)?;
+        Some(self.operation_with(op, flags, &operands, ty, pos))
+    }
+
+    fn pointer_difference(&mut self, a: Node<'a>, b: Node<'a>, pos: Pos) -> Result<Node<'a>> {
+        let size = self.stride(a)?.max(1);
+        let bytes = self.operation(Op::Sub, &[a, b], Type::LONG, pos);
+        let (op, amount) = if size.is_power_of_two() {
+            (Op::Shr(Sign::Signed), self.constant(Type::INT, size.ilog2().into(), pos))
+        } else {
+            (Op::Div(Sign::Signed), self.constant(Type::LONG, size, pos))
+        };
+        Ok(self.operation(op, &[bytes, amount], Type::LONG, pos))
     }
 
     /// Brings two pointers, or null pointer constants, to one type.

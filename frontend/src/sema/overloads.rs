@@ -134,10 +134,8 @@ impl<'a> Sema<'a> {
             reject!(pos, "it is not a template");
         }
         let signature = self.signature(id)?;
-        let defaults = self.functions[id]
-            .declarator
-            .function_type()
-            .map_or(0, |function| function.parameters.iter().filter(|parameter| parameter.default.is_some()).count());
+        let parameters = self.functions[id].declarator.parameters();
+        let defaults = parameters.iter().filter(|parameter| parameter.default.is_some()).count();
         if values.len() + defaults < signature.parameters.len()
             || (values.len() > signature.parameters.len() && !signature.is_variadic)
         {
@@ -247,15 +245,6 @@ impl<'a> Sema<'a> {
 
     pub(super) fn argument_types(&self, call: &Arguments<'_, 'a>) -> String {
         Vec::from_iter(call.values.iter().map(|value| self.describe(value))).join(", ")
-    }
-
-    fn prototype(&mut self, id: FunctionId) -> String {
-        let parameters = self.signature(id).map_or(&[][..], |signature| signature.parameters);
-        format!(
-            "{}({})",
-            self.function_name(id),
-            Vec::from_iter(parameters.iter().map(|&ty| self.type_name(ty))).join(", ")
-        )
     }
 
     /// Like [`Self::best_candidate`], but explains why there is none.

@@ -18,9 +18,8 @@ impl<'a> Sema<'a> {
         // An empty pack leaves its comma behind.
         let blemishes =
             [("(anonymous namespace)::", ""), (", ,", ","), (", >", ">"), (", )", ")"), ("<, ", "<"), ("(, ", "(")];
-        let text = self
-            .arena
-            .alloc_str(&blemishes.iter().fold(format!("{request};"), |text, (from, to)| text.replace(from, to)));
+        let text = blemishes.iter().fold(format!("{request};"), |text, (from, to)| text.replace(from, to));
+        let text = self.arena.alloc_str(&text);
         let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
             fail!(pos, "this does not name a kernel")
         };
@@ -41,7 +40,8 @@ impl<'a> Sema<'a> {
         }
         let name = Parser::new(self.arena, self, &tokens[usize::from(tokens[0].text == "&")..], None).whole_name()?;
         let node = self.find(&name, Wanted::Any).and_then(|entity| self.entity_value(entity, &name))?;
-        match if node.ty == Type::UNRESOLVED { self.sole_function(node)? } else { node }.kind {
+        let node = if node.ty == Type::UNRESOLVED { self.sole_function(node)? } else { node };
+        match node.kind {
             ExprKind::Function(id) if self.functions[id].is_kernel() => Ok(Target::Function(id)),
             ExprKind::Variable(id) if self.variables[id].is_on_device() => Ok(Target::Variable(id)),
             _ => fail!(pos, "this is not a kernel or a device variable"),

@@ -3,7 +3,8 @@
 use super::Sema;
 use super::entities::*;
 use super::lookup::Wanted;
-use crate::error::{Error, ErrorKind, MAX_TYPE_PARTS, Result, fail};
+use crate::error::{Error, ErrorKind, Result, fail};
+use crate::limits::MAX_TYPE_PARTS;
 use crate::syntax::ast::{self, TypeExpr, TypeExprKind};
 use crate::text::token::Pos;
 use crate::tree::{Category, Node};

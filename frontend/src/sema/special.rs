@@ -4,9 +4,7 @@ use warpc_ir::Op;
 
 use super::Sema;
 use super::entities::*;
-use super::initialization::{Initializer, is_blank};
-use super::lookup::Wanted;
-use crate::error::{Result, attempt, fail};
+use crate::error::{Result, attempt};
 use crate::syntax::ast::{self, Declarator, Specifiers};
 use crate::text::outline::{CONSTRUCTOR, DESTRUCTOR};
 use crate::text::token::Pos;
@@ -34,7 +32,7 @@ impl<'a> Sema<'a> {
         let mut found = Copiers::default();
         for id in self.declared_functions(class, name)? {
             let function = &self.functions[id];
-            let parameters = function.declarator.function_type().map_or(&[][..], |function| function.parameters);
+            let parameters = function.declarator.parameters();
             let may_copy = match parameters {
                 [first, rest @ ..] => {
                     !matches!(first.ty.kind, ast::TypeExprKind::Fundamental(_))
@@ -74,7 +72,7 @@ impl<'a> Sema<'a> {
             function.is_defaulted()
                 && function.declarator.function_type().is_some_and(|function| function.parameters.is_empty())
         };
-        let has_defaults = layout.fields.iter().any(|field| !matches!(field.initializer, ast::Initializer::None));
+        let has_defaults = layout.fields.iter().any(|field| field.initializer.is_given());
         let is_closure = self.classes[class].call_operator.is_some();
         let is_simple = !layout.is_polymorphic;
         let constructs_trivially =
@@ -178,8 +176,9 @@ impl<'a> Sema<'a> {
         let Some((_, length)) = place.ty.array() else {
             return self.call_function(id, Some(place), &[], false, place.pos).map(Some);
         };
-        let [count, last] =
-            [0, 1].map(|less| self.constant(Type::LONG, length.unwrap_or(0).wrapping_sub(less), place.pos));
+        let length = length.unwrap_or(0);
+        let count = self.constant(Type::LONG, length, place.pos);
+        let last = self.constant(Type::LONG, length.wrapping_sub(1), place.pos);
         let each = self.each(count, |sema, index| {
             let element = sema.element(place, sema.operation(Op::Sub, &[last, index], Type::LONG, place.pos))?;
             Ok(sema.destroy(element)?.unwrap_or(index))
@@ -262,118 +261,5 @@ impl<'a> Sema<'a> {
             effects.push(assign(self, to, from)?);
         }
         Ok(self.sequence(&effects, self.with_category(target, Category::Lvalue)))
-    }
-
-    /// What a constructor does before its body. `inherited` is a base that is built already.
-    pub(super) fn initialize_subobjects(
-        &mut self,
-        object: Node<'a>,
-        written: &'a [ast::MemberInitializer<'a>],
-        inherited: Option<Node<'a>>,
-    ) -> Result<Vec<Node<'a>>> {
-        let (Some(class), pos) = (object.ty.class(), object.pos) else { return Ok(Vec::new()) };
-        let layout = self.layout(class, pos)?;
-        let (mut bases, mut fields) = (Vec::new(), Vec::new());
-        for initializer in written {
-            let mut read = |sema: &mut Self| {
-                match sema
-                    .within(sema.classes[class].scope, |sema| sema.find(initializer.name, Wanted::Any))
-                    .or_else(|_| sema.find(initializer.name, Wanted::Any))?
-                {
-                    Entity::Field(owner, name) if owner == class => fields.push((name, initializer)),
-                    Entity::Type(ty)
-                        if ty
-                            .class()
-                            .is_some_and(|base| base == class || sema.classes[class].bases.contains(&base)) =>
-                    {
-                        bases.push((ty.class(), sema.initialize_member(object, ty, initializer)?));
-                    }
-                    _ => fail!(
-                        initializer.name.last.pos,
-                        "`{}` is not a base or field of `{}`",
-                        initializer.name.last.text,
-                        sema.class_name(class)
-                    ),
-                }
-                Ok(())
-            };
-            if initializer.is_pack { self.expand(pos, read).map(drop) } else { read(self) }?;
-        }
-        if let Some(&(_, delegated)) = bases.iter().find(|(base, _)| *base == Some(class)) {
-            return Ok(vec![delegated]);
-        }
-        let mut effects = Vec::new();
-        for base in layout.bases {
-            let target = self.as_base(object, base.class)?;
-            effects.push(match (bases.iter().find(|(named, _)| *named == Some(base.class)), inherited) {
-                (Some(&(_, effect)), _) => effect,
-                (_, Some(built))
-                    if built.ty.class().is_some_and(|owner| self.base_distance(base.class, owner).is_some()) =>
-                {
-                    let target = built.ty.class().map_or(Ok(target), |owner| self.as_base(target, owner))?;
-                    self.initialize_at(target, built)
-                }
-                _ => self.full(|sema| {
-                    sema.initialize_by_default(target.ty, false, pos).map(|value| sema.initialize_at(target, value))
-                })?,
-            });
-        }
-        effects.extend(self.set_virtual_tables(object)?);
-        self.initialize_own_fields(object, class, &fields, &mut effects)?;
-        Ok(effects)
-    }
-
-    fn initialize_member(
-        &mut self,
-        object: Node<'a>,
-        ty: Type<'a>,
-        written: &ast::MemberInitializer<'a>,
-    ) -> Result<Node<'a>> {
-        let target = ty.class().map_or(Ok(object), |base| self.as_base(object, base))?;
-        self.initialize_place(target, ty, written)
-    }
-
-    fn initialize_place(
-        &mut self,
-        target: Node<'a>,
-        ty: Type<'a>,
-        written: &ast::MemberInitializer<'a>,
-    ) -> Result<Node<'a>> {
-        self.full(|sema| {
-            let initializer = sema.initializer(written.initializer)?;
-            sema.initialize(ty, initializer, written.name.last.pos).map(|value| sema.initialize_at(target, value))
-        })
-    }
-
-    fn initialize_own_fields(
-        &mut self,
-        object: Node<'a>,
-        class: ClassId,
-        written: &[(&'a str, &ast::MemberInitializer<'a>)],
-        effects: &mut Vec<Node<'a>>,
-    ) -> Result<()> {
-        let (layout, pos) = (self.layout(class, object.pos)?, object.pos);
-        let is_named = |field: &Field<'a>| written.iter().any(|(name, _)| *name == field.name);
-        let is_decided = layout.is_union && layout.named_fields.iter().any(is_named);
-        for field in layout.fields {
-            let target = self.field_storage(object, field);
-            if let Some((_, initializer)) = written.iter().find(|(name, _)| *name == field.name) {
-                effects.push(self.initialize_place(target, field.ty, initializer)?);
-            } else if let Some(anonymous) = field.ty.class().filter(|_| field.name.is_empty()) {
-                self.initialize_own_fields(target, anonymous, written, effects)?;
-            } else if !is_decided {
-                effects.push(self.full(|sema| {
-                    let value = match field.initializer {
-                        ast::Initializer::None if layout.is_union => return Ok(sema.nothing(pos)),
-                        ast::Initializer::None => sema.initialize(field.ty, Initializer::Default, pos)?,
-                        _ => sema
-                            .address_of(object)
-                            .and_then(|this| sema.default_member_value(this, class, field, pos))?,
-                    };
-                    Ok(if is_blank(value) { sema.nothing(pos) } else { sema.initialize_at(target, value) })
-                })?);
-            }
-        }
-        Ok(())
     }
 }

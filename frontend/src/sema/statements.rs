@@ -1,18 +1,17 @@
 //! Statements. An error in one is reported, and checking goes on with the next.
 
 use rustc_hash::FxHashMap;
-use warpc_ir::{self as ir, Op, Unroll};
+use warpc_ir::Unroll;
 
 use super::Sema;
 use super::bodies::Returns;
 use super::initialization::Initializer;
-use crate::error::{Error, ErrorKind, MAX_ERRORS, Result, fail};
+use crate::error::{Error, ErrorKind, Result, attempt, fail};
+use crate::limits::{MAX_CASE_RANGE, MAX_ERRORS};
 use crate::syntax::ast::{self, Condition, LoopKind, StmtKind};
 use crate::text::token::Pos;
 use crate::tree::*;
 use crate::types::*;
-
-const MAX_CASE_RANGE: i128 = 1 << 16;
 
 /// What is known of the control flow of the function being checked.
 #[derive(Default)]
@@ -236,15 +235,7 @@ impl<'a> Sema<'a> {
     }
 
     fn loop_statement(&mut self, written: &'a ast::Loop<'a>, pos: Pos, out: &mut Vec<Stmt<'a>>) -> Result<()> {
-        let unroll = match written.unroll {
-            None => Unroll::Auto,
-            Some(None) => Unroll::Full,
-            // As under nvcc, a count that makes no sense is ignored.
-            Some(Some(count)) => match crate::error::attempt(self.constant_integer(count))?.map(u32::try_from) {
-                Some(Ok(count @ 1..)) => Unroll::Count(count),
-                _ => Unroll::Auto,
-            },
-        };
+        let unroll = self.unroll_request(written)?;
         let mut result = Loop { condition: None, step: None, body: &[], tests_first: true, unroll, pos };
         let mut element = None;
         match written.kind {
@@ -252,16 +243,20 @@ impl<'a> Sema<'a> {
                 result.condition = Some(self.condition(condition, out, Self::truth)?);
             }
             LoopKind::Do(condition) => {
-                (result.condition, result.tests_first) =
-                    (Some(self.condition(Condition::Expr(condition), out, Self::truth)?), false);
+                result.condition = Some(self.condition(Condition::Expr(condition), out, Self::truth)?);
+                result.tests_first = false;
             }
             LoopKind::Range { range, .. } => {
                 let (position, end) = self.range_iterators(range, out)?;
-                result.condition = Some(
-                    self.full(|sema| sema.binary("!=", position, end, pos).and_then(|differs| sema.truth(differs)))?,
-                );
-                result.step =
-                    Some(self.full(|sema| sema.prefix("++", position, pos).and_then(|step| sema.discarded(step)))?);
+                let differs = self.full(|sema| {
+                    let differs = sema.binary("!=", position, end, pos)?;
+                    sema.truth(differs)
+                })?;
+                let step = self.full(|sema| {
+                    let step = sema.prefix("++", position, pos)?;
+                    sema.discarded(step)
+                })?;
+                (result.condition, result.step) = (Some(differs), Some(step));
                 element = Some(position);
             }
             LoopKind::For { .. } => {}
@@ -290,6 +285,19 @@ impl<'a> Sema<'a> {
         Ok(())
     }
 
+    fn unroll_request(&mut self, written: &ast::Loop<'a>) -> Result<Unroll> {
+        let count = match written.unroll {
+            None => return Ok(Unroll::Auto),
+            Some(None) => return Ok(Unroll::Full),
+            Some(Some(count)) => attempt(self.constant_integer(count))?,
+        };
+        // As under nvcc, a count that makes no sense is ignored.
+        Ok(match count.map(u32::try_from) {
+            Some(Ok(count @ 1..)) => Unroll::Count(count),
+            _ => Unroll::Auto,
+        })
+    }
+
     /// Declares the hidden variables of a range-based `for`, and gives the two iterators.
     fn range_iterators(&mut self, written: &'a ast::Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<(Node<'a>, Node<'a>)> {
         let pos = written.pos;
@@ -300,12 +308,7 @@ impl<'a> Sema<'a> {
                 self.convert(range, self.array_of(self.qualified(self.decayed(first.ty), Qualifiers::CONST), None))?;
         }
         let range = self.held_reference(range, out)?;
-        let has_members = range
-            .ty
-            .class()
-            .map(|class| self.member_functions(class, "begin", pos))
-            .transpose()?
-            .is_some_and(|found| !found.is_empty());
+        let has_members = !self.functions_of_type(range.ty, "begin", pos)?.is_empty();
         let mut iterator = |name| {
             let local = self.new_local("", Type::VOID);
             let effect = self.full(|sema| {
@@ -348,74 +351,5 @@ impl<'a> Sema<'a> {
         });
         self.context.temporaries = temporaries;
         Ok(self.node(ExprKind::Statements(statements?, value), value.ty, pos))
-    }
-
-    fn asm(&mut self, asm: &'a ast::Asm<'a>, pos: Pos) -> Result<Stmt<'a>> {
-        let template = self.arena.alloc_str(&self.string_text(asm.template)?);
-        let mut operands = Vec::new();
-        for (index, operand) in asm.outputs.iter().chain(asm.inputs).enumerate() {
-            operands.push(self.asm_operand(operand, index < asm.outputs.len())?);
-        }
-        let is_volatile = asm.is_volatile || asm.clobbers_memory || asm.outputs.is_empty();
-        Ok(Stmt::Asm(self.alloc(Asm { template, is_volatile, operands: self.list(&operands), pos })))
-    }
-
-    fn asm_operand(&mut self, operand: &ast::AsmOperand<'a>, is_output: bool) -> Result<AsmOperand<'a>> {
-        let (constraint, pos) = (operand.constraint, operand.value.pos);
-        let mut value = self.typed_expression(operand.value)?;
-        let direction = match (is_output, constraint.chars().next()) {
-            (true, Some('=')) => ir::AsmOperand::Out,
-            (true, Some('+')) => ir::AsmOperand::InOut,
-            (true, _) => fail!(pos, "the constraint of an output must start with `=` or `+`"),
-            (false, _) => ir::AsmOperand::In,
-        };
-        if !is_output {
-            value = self.value(value)?;
-        } else if value.category != Category::Lvalue {
-            fail!(pos, "an output of `asm` must be something that can be assigned to");
-        } else if matches!(value.kind, ExprKind::Conditional(..)) {
-            self.address_of(value)?;
-        }
-        if value.ty.is_aggregate() || value.ty.is_void() {
-            fail!(pos, "an operand of `asm` must be a scalar, not {}", self.describe(value));
-        }
-        let register = match constraint.trim_start_matches(['=', '+', '&']) {
-            "c" => ir::Type::I8,
-            "h" => ir::Type::I16,
-            "r" => ir::Type::I32,
-            "l" => ir::Type::I64,
-            "f" => ir::Type::F32,
-            "d" => ir::Type::F64,
-            "n" | "i" if !is_output => {
-                if value.constant().is_none() {
-                    value = crate::error::attempt(self.evaluate_scalar(value))?
-                        .map_or(value, |bits| self.constant(value.ty, bits, pos));
-                }
-                value = self.promote(value, value);
-                value.ty.ir()
-            }
-            other => fail!(pos, "the `asm` constraint `{other}` is not supported"),
-        };
-        let held = value.ty.ir();
-        if held.bits() != register.bits()
-            && !(held.is_int() && register.is_int() && held.bits() < register.bits())
-            && value.constant().is_none()
-        {
-            fail!(
-                pos,
-                "{} does not fit the constraint `{constraint}`, which is for {} bits",
-                self.describe(value),
-                register.bits()
-            );
-        }
-        if held.is_float() && held.bits() != register.bits() {
-            value = self.operation(
-                Op::FConvert(ir::FloatMode::IEEE),
-                &[value],
-                if register.bits() == 32 { Type::FLOAT } else { Type::DOUBLE },
-                pos,
-            );
-        }
-        Ok(AsmOperand { direction, register, value })
     }
 }

@@ -9,7 +9,8 @@ use super::entities::*;
 use super::lookup::{Qualifier, Wanted};
 use crate::HostLambda;
 use crate::constant::Target;
-use crate::error::{Error, ErrorKind, MAX_NESTING, Result, attempt, fail};
+use crate::error::{Error, ErrorKind, Result, attempt, fail};
+use crate::limits::MAX_NESTING;
 use crate::syntax::ast::{self, DeclarationKind, Specifiers, Tokens};
 use crate::syntax::dump;
 use crate::text::outline::{Entry, Outline, outline};
@@ -45,9 +46,9 @@ impl<'a> Sema<'a> {
         let mut index = Index { main_file, ..Index::default() };
         self.index_namespace(tokens, self.global, false, 0, &mut index)?;
         let mut roots = Roots::default();
-        for member in index.notable {
-            match self.elsewhere(self.members[member].scope, Pos::default(), |sema| sema.find_roots(member, &mut roots))
-            {
+        for &member in &index.notable {
+            let scope = self.members[member].scope;
+            match self.elsewhere(scope, Pos::default(), |sema| sema.find_roots(member, &mut roots)) {
                 Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
                 Err(error) => self.report(error, None),
                 Ok(()) => {}
@@ -58,6 +59,14 @@ impl<'a> Sema<'a> {
             roots.host_lambdas =
                 self.host_lambdas.iter().map(|found| found.as_ref().map(|found| found.names.clone())).collect();
         }
+        self.add_requested(&mut roots)?;
+        if !index.kernel_templates.is_empty() {
+            self.add_launched(tokens, &index, &mut roots)?;
+        }
+        Ok(roots)
+    }
+
+    fn add_requested(&mut self, roots: &mut Roots) -> Result<()> {
         for text in &self.options.instantiations {
             let target = self
                 .requested_instance(text)
@@ -72,19 +81,21 @@ impl<'a> Sema<'a> {
                 Target::Object(_) => {}
             }
         }
-        if !index.kernel_templates.is_empty() {
-            let mentions = tokens
-                .iter()
-                .filter(|token| token.is_name() && index.kernel_templates.contains_key(token.text))
-                .count();
-            let declared = roots.functions.len();
-            for member in index.host_functions {
-                roots.functions.extend(self.find_launches(member, &index.kernel_templates)?);
-            }
-            let understood = roots.functions.len() - declared + index.kernel_templates.values().sum::<usize>();
-            roots.may_launch_templates = mentions > understood;
+        Ok(())
+    }
+
+    /// Any mention of a kernel template that is neither a declaration nor a plain launch needs the host compiler.
+    fn add_launched(&mut self, tokens: Tokens<'a>, index: &Index<'a>, roots: &mut Roots) -> Result<()> {
+        let templates = &index.kernel_templates;
+        let mentions = tokens.iter().filter(|token| token.is_name() && templates.contains_key(token.text)).count();
+        let mut understood: usize = templates.values().sum();
+        for &member in &index.host_functions {
+            let kernels = self.find_launches(member, templates)?;
+            understood += kernels.len();
+            roots.functions.extend(kernels);
         }
-        Ok(roots)
+        roots.may_launch_templates = mentions > understood;
+        Ok(())
     }
 
     fn index_namespace(
@@ -140,9 +151,8 @@ impl<'a> Sema<'a> {
         let is_checked = !traits.is_qualified
             && index.main_file.contains(&found.tokens[0].pos.offset)
             && !head.any(|token| token.text == "__host__");
-        let is_root = (traits.is_kernel
-            || traits.is_device && (self.options.rdc || is_checked || !ends_in_body(found.tokens)))
-            && !traits.is_template;
+        let is_wanted = self.options.rdc || is_checked || !ends_in_body(found.tokens);
+        let is_root = !traits.is_template && (traits.is_kernel || (traits.is_device && is_wanted));
         let names_kernel = found.names.iter().any(|name| index.kernel_templates.contains_key(name));
         let is_host_function =
             !traits.is_kernel && !traits.is_device && !traits.has_object && ends_in_body(found.tokens);
@@ -177,7 +187,7 @@ impl<'a> Sema<'a> {
             };
             let ast::NamePart { text: name, pos, .. } = declarator.name.last;
             self.lookup_in(owner, name, pos, Wanted::Any)?;
-            self.members[member].failure.clone().map_or(Ok(()), Err)?;
+            self.members[member].outcome()?;
             if declarator.function_type().is_none() {
                 if let Some(Entity::Variable(id)) = self.lookup_own(owner, name, pos.order, Wanted::Any)?
                     && self.variables[id].space() != warpc_ir::Space::Shared

@@ -1,18 +1,13 @@
-//! Variables that outlive calls: those of namespaces, static members and locals, and string literals.
+//! Variables that outlive calls: those of namespaces, static members and static locals.
 
 use super::Sema;
 use super::entities::*;
 use crate::constant::Constant;
 use crate::error::{Error, Result, fail};
-use crate::syntax::ast::{self, DeclarationKind, Declarator, Specifiers, Tokens};
-use crate::text::literal::{self, Encoding};
+use crate::syntax::ast::{DeclarationKind, Declarator, Specifiers};
 use crate::text::token::Pos;
 use crate::tree::{ExprKind, Node};
 use crate::types::*;
-
-fn is_initialized(declarator: &Declarator<'_>) -> bool {
-    !matches!(declarator.initializer, ast::Initializer::None)
-}
 
 impl<'a> Sema<'a> {
     pub(super) fn new_variable(
@@ -43,7 +38,7 @@ impl<'a> Sema<'a> {
         let space = self.default_space(declarator);
         let variable = &mut self.variables[id];
         variable.specifiers = variable.specifiers | declarator.specifiers | linkage | space;
-        if is_initialized(declarator) || !declarator.specifiers.has(Specifiers::EXTERN) {
+        if declarator.initializer.is_given() || !declarator.specifiers.has(Specifiers::EXTERN) {
             variable.definition = Some(Definition { declarator, scope, template: &[] });
         }
         if earlier.is_none() {
@@ -55,7 +50,7 @@ impl<'a> Sema<'a> {
     /// The declaration that says the most.
     fn variable_definition(&mut self, id: VariableId) -> Result<Option<Definition<'a>>> {
         let Variable { owner, name, definition, .. } = self.variables[id];
-        if definition.is_some_and(|definition| !is_initialized(definition.declarator)) {
+        if definition.is_some_and(|definition| !definition.declarator.initializer.is_given()) {
             self.declare_pending(owner, name, u32::MAX)?;
             for (declaration, scope, _) in self.declarations_outside(owner, name)? {
                 if let DeclarationKind::Simple { declarators: [declarator], .. } = declaration.kind {
@@ -69,13 +64,14 @@ impl<'a> Sema<'a> {
     /// Whether another file, or for shared memory the launch, supplies the variable.
     pub fn is_external(&mut self, id: VariableId) -> Result<bool> {
         let declarator = self.variable_definition(id)?.map(|definition| definition.declarator);
-        Ok(declarator
-            .is_some_and(|declarator| declarator.specifiers.has(Specifiers::EXTERN) && !is_initialized(declarator)))
+        Ok(declarator.is_some_and(|declarator| {
+            declarator.specifiers.has(Specifiers::EXTERN) && !declarator.initializer.is_given()
+        }))
     }
 
     pub fn variable_alignment(&mut self, id: VariableId) -> Result<u64> {
-        let (ty, Variable { definition, pos, .. }) = (self.variable_type(id)?, &self.variables[id]);
-        let (definition, pos) = (*definition, *pos);
+        let ty = self.variable_type(id)?;
+        let Variable { definition, pos, .. } = self.variables[id];
         let natural = self.measure(ty.innermost(), pos)?.1;
         let Some(Definition { declarator, scope, .. }) = definition else { return Ok(natural) };
         Ok(natural.max(self.elsewhere(scope, pos, |sema| sema.requested_alignment(declarator.attributes))?))
@@ -105,7 +101,7 @@ impl<'a> Sema<'a> {
             Progress::NotStarted | Progress::Failed => self.variables[id].ty = Progress::Underway,
         }
         let ty = self.find_variable_type(id);
-        self.variables[id].ty = ty.as_ref().map_or(Progress::Failed, |&ty| Progress::Done(ty));
+        self.variables[id].ty = Progress::after(&ty);
         ty
     }
 
@@ -114,7 +110,7 @@ impl<'a> Sema<'a> {
         let declarator = definition.declarator;
         match self.elsewhere(definition.scope, declarator.pos, |sema| sema.written_type(declarator))? {
             Some(ty) if ty.is_void() => fail!(declarator.pos, "a variable cannot have type `void`"),
-            Some(ty) if !matches!(ty.array(), Some((_, None))) || !is_initialized(declarator) => Ok(ty),
+            Some(ty) if !matches!(ty.array(), Some((_, None))) || !declarator.initializer.is_given() => Ok(ty),
             _ => {
                 let (ty, value) = self.initial_value(id, definition)?;
                 // Checking a lambda again would make another type.
@@ -139,7 +135,7 @@ impl<'a> Sema<'a> {
             fail!(pos, "`{name}` is not a constant: its value is in another file")
         };
         if self.class_of_scope(self.variables[id].owner).is_some()
-            && !is_initialized(definition.declarator)
+            && !definition.declarator.initializer.is_given()
             && !definition.declarator.name.is_qualified()
         {
             fail!(pos, "`{name}` is not a constant: it has no initialiser");
@@ -151,14 +147,14 @@ impl<'a> Sema<'a> {
                 sema.evaluate_object(value, sema.variables[id].is_on_device())
             }),
         });
-        self.variables[id].value = value.as_ref().map_or(Progress::Failed, |&value| Progress::Done(value));
+        self.variables[id].value = Progress::after(&value);
         value
     }
 
     /// Checks what CUDA forbids a shared variable.
     pub fn check_shared(&mut self, id: VariableId) -> Result<()> {
         let Variable { name, pos, definition, .. } = self.variables[id];
-        if definition.is_some_and(|definition| is_initialized(definition.declarator)) {
+        if definition.is_some_and(|definition| definition.declarator.initializer.is_given()) {
             fail!(pos, "the `__shared__` variable `{name}` cannot have an initialiser");
         }
         Ok(())
@@ -195,45 +191,5 @@ impl<'a> Sema<'a> {
             value: Progress::Done(self.arena.alloc(value)),
             pos: Pos::default(),
         })
-    }
-
-    pub(super) fn string_of(&mut self, units: &[u32], element: Type<'a>, pos: Pos) -> Node<'a> {
-        let size = element.ir().bytes() as usize;
-        let bytes: Vec<u8> =
-            units.iter().chain([&0]).flat_map(|unit| unit.to_le_bytes().into_iter().take(size)).collect();
-        let ty = self.array_of(self.with_qualifiers(element, Qualifiers::CONST), Some(units.len() as u64 + 1));
-        let bytes = self.list(&bytes);
-        let known = self.strings.get(&(bytes, element)).copied();
-        let id = known.unwrap_or_else(|| self.anonymous_constant(ty, Constant { bytes, addresses: &[] }));
-        self.strings.insert((bytes, element), id);
-        self.lvalue(ExprKind::Variable(id), ty, pos)
-    }
-
-    pub(super) fn string_literal(&mut self, pieces: Tokens<'a>, pos: Pos) -> Result<Node<'a>> {
-        let encoding = pieces.iter().map(|piece| Encoding::of(piece.text)).max().unwrap_or(Encoding::Narrow);
-        Ok(self.string_of(&decode(pieces, encoding)?, character_type(encoding), pos))
-    }
-
-    pub(super) fn string_text(&self, written: &ast::Expr<'a>) -> Result<String> {
-        let ast::ExprKind::String(pieces) = written.kind else { fail!(written.pos, "expected a string") };
-        let bytes: Vec<u8> = decode(pieces, Encoding::Narrow)?.into_iter().map(|unit| unit as u8).collect();
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    }
-}
-
-fn decode(pieces: Tokens<'_>, encoding: Encoding) -> Result<Vec<u32>> {
-    let mut units = Vec::new();
-    for piece in pieces {
-        literal::decode(piece.text, encoding, &mut units).map_err(|message| Error::new(piece.pos, message))?;
-    }
-    Ok(units)
-}
-
-pub(super) fn character_type(encoding: Encoding) -> Type<'static> {
-    match encoding {
-        Encoding::Narrow => Type::CHAR,
-        Encoding::Utf16 => Fundamental::Char16.ty(),
-        Encoding::Utf32 => Fundamental::Char32.ty(),
-        Encoding::Wide => Fundamental::WideChar.ty(),
     }
 }

@@ -74,8 +74,8 @@ impl<'a> Sema<'a> {
     fn overriders(&mut self, class: ClassId, pos: Pos) -> Result<Vec<(FunctionId, u64)>> {
         let mut entries = Vec::new();
         for base in self.layout(class, pos)?.bases {
-            entries
-                .extend(self.overriders(base.class, pos)?.into_iter().map(|(id, offset)| (id, base.offset + offset)));
+            let inherited = self.overriders(base.class, pos)?;
+            entries.extend(inherited.into_iter().map(|(id, offset)| (id, base.offset + offset)));
         }
         let introduced = self.virtual_functions(class)?.split_off(entries.len());
         entries.extend(introduced.into_iter().map(|id| (id, 0)));
@@ -89,10 +89,9 @@ impl<'a> Sema<'a> {
     }
 
     fn check_covariance(&mut self, overrider: FunctionId, overridden: FunctionId) -> Result<()> {
-        let (pos, results) =
-            (self.functions[overrider].declarator.pos, [self.signature(overrider)?, self.signature(overridden)?]);
-        if let [Some(derived), Some(base)] =
-            results.map(|signature| self.storage_type(signature.result).pointee()?.class())
+        let pos = self.functions[overrider].declarator.pos;
+        let results = [self.signature(overrider)?.result, self.signature(overridden)?.result];
+        if let [Some(derived), Some(base)] = results.map(|result| self.storage_type(result).pointee()?.class())
             && self.base_offset(derived, base, pos)? != 0
         {
             fail!(pos, "a covariant result whose base is not at the start of its class is not supported");
@@ -147,10 +146,8 @@ impl<'a> Sema<'a> {
                 bytes.extend([bits, owner_offset.wrapping_sub(offset)].map(u64::to_le_bytes).concat());
             }
             let ty = self.array_of(self.with_qualifiers(Type::LONG, Qualifiers::CONST), Some(2 * count as u64));
-            tables.push((
-                offset,
-                self.anonymous_constant(ty, Constant { bytes: self.list(&bytes), addresses: self.list(&addresses) }),
-            ));
+            let contents = Constant { bytes: self.list(&bytes), addresses: self.list(&addresses) };
+            tables.push((offset, self.anonymous_constant(ty, contents)));
         }
         self.classes[class].virtual_tables = Some(self.list(&tables));
         Ok(self.list(&tables))
@@ -161,11 +158,8 @@ impl<'a> Sema<'a> {
         let (Some(class), pos) = (object.ty.class(), object.pos) else { return Ok(Vec::new()) };
         let tables = if self.layout(class, pos)?.is_polymorphic { self.virtual_tables(class, pos)? } else { &[] };
         let store = |&(offset, table): &(u64, VariableId)| {
-            let address = self.node(
-                ExprKind::AddressOf(self.lvalue(ExprKind::Variable(table), Type::LONG, pos)),
-                Type::VOID_POINTER,
-                pos,
-            );
+            let table = self.lvalue(ExprKind::Variable(table), Type::LONG, pos);
+            let address = self.node(ExprKind::AddressOf(table), Type::VOID_POINTER, pos);
             self.initialize_at(self.subobject(object, offset, Type::VOID_POINTER), address)
         };
         Ok(tables.iter().map(store).collect())

@@ -141,7 +141,6 @@ pub struct Parameter<'a> {
     pub ty: &'a TypeExpr<'a>,
     pub default: Option<&'a Expr<'a>>,
     pub is_pack: bool,
-
     pub pos: Pos,
 }
 
@@ -321,6 +320,11 @@ impl<'a> Declarator<'a> {
             _ => None,
         }
     }
+
+    /// Empty unless it declares a function.
+    pub fn parameters(&self) -> &'a [Parameter<'a>] {
+        self.function_type().map_or(&[], |function| function.parameters)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -330,6 +334,12 @@ pub enum Initializer<'a> {
     Parentheses(&'a [Expr<'a>]),
     /// Holds an [`ExprKind::Braces`].
     Braces(&'a Expr<'a>),
+}
+
+impl Initializer<'_> {
+    pub fn is_given(self) -> bool {
+        !matches!(self, Initializer::None)
+    }
 }
 
 #[derive(Clone, Copy)]

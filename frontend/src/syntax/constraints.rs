@@ -15,8 +15,8 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn concept(&mut self) -> Result<DeclarationKind<'a>> {
         self.advance();
         let pos = self.pos();
-        let (name, base) =
-            (Name::simple(self.identifier()?, pos), self.type_node(TypeExprKind::Fundamental(Fundamental::Bool), pos));
+        let name = Name::simple(self.identifier()?, pos);
+        let base = self.type_node(TypeExprKind::Fundamental(Fundamental::Bool), pos);
         self.expect("=")?;
         let constraint = self.arena.alloc(self.conditional()?);
         let initializer = Initializer::Equals(self.alloc(Expr { kind: ExprKind::Satisfies(constraint), pos }));
@@ -65,7 +65,9 @@ impl<'a> Parser<'a, '_> {
         if !self.is_at_name() || self.peek_name()?.0 != NameKind::Value {
             return Ok(None);
         }
-        let (concept, is_pack, pos) = (self.name(NameUse::Type)?, self.eat("..."), self.pos());
+        let concept = self.name(NameUse::Type)?;
+        let is_pack = self.eat("...");
+        let pos = self.pos();
         let name = self.identifier()?;
         self.declare(name, NameKind::Type);
         let default = if self.eat("=") { Some(self.type_or_expression(Self::conditional)?) } else { None };
@@ -112,17 +114,14 @@ impl<'a> Parser<'a, '_> {
             return Ok(Requirement::Holds(self.arena.alloc(self.conditional()?)));
         }
         let (pos, is_compound) = (self.pos(), self.is_at("{"));
-        let value = &*self.arena.alloc(if is_compound {
-            self.enclosed("{", "}", Self::expression)
-        } else {
-            self.expression()
-        }?);
+        let value = if is_compound { self.enclosed("{", "}", Self::expression)? } else { self.expression()? };
+        let value = self.alloc(value);
         self.eat("noexcept");
         if !self.eat("->") {
             return Ok(Requirement::Valid(TemplateArgument::Expr(value)));
         }
-        let ty =
-            self.type_node(TypeExprKind::Decltype(self.alloc(Expr { kind: ExprKind::Parenthesized(value), pos })), pos);
+        let parenthesized = self.alloc(Expr { kind: ExprKind::Parenthesized(value), pos });
+        let ty = self.type_node(TypeExprKind::Decltype(parenthesized), pos);
         let concept = self.name(NameUse::Type)?;
         Ok(Requirement::Holds(self.applied(concept, TemplateArgument::Type(ty))))
     }

@@ -122,7 +122,9 @@ impl<'a> Parser<'a, '_> {
             true => (TemplateParameterKind::Template, NameKind::TypeTemplate),
             false => (TemplateParameterKind::Type, NameKind::Type),
         };
-        name.inspect(|name| self.declare(name, name_kind));
+        if let Some(name) = name {
+            self.declare(name, name_kind);
+        }
         Ok(TemplateParameter { name, kind, default, is_pack, constraint: None })
     }
 

@@ -4,7 +4,8 @@ use bumpalo::Bump;
 
 use super::ast::*;
 use super::{Oracle, Parser};
-use crate::error::{Error, Guard, Result};
+use crate::error::{Error, Result};
+use crate::stack::Guard;
 use crate::text::outline::{Entry, outline};
 use crate::text::token::spell;
 
@@ -193,13 +194,13 @@ impl<'a> Printer<'a, '_> {
     ) -> Option<T> {
         let mut parser = Parser::new(self.arena, self.oracle, tokens, class);
         let parsed = parse(&mut parser);
-        parser
-            .errors
-            .into_iter()
-            .next()
-            .map_or(parsed, Err)
-            .map_err(|error| self.error = self.error.take().or(Some(error)))
-            .ok()
+        match parser.unless_skipped(parsed) {
+            Ok(parsed) => Some(parsed),
+            Err(error) => {
+                self.error.get_or_insert(error);
+                None
+            }
+        }
     }
 
     fn declaration(&mut self, declaration: &Declaration<'a>) {
@@ -236,9 +237,9 @@ impl<'a> Printer<'a, '_> {
                 let name = Some(class.name.map_or("", |name| name.last.text));
                 for entry in outline(body, name) {
                     let Entry::Declaration(found) = entry else { continue };
-                    printer
-                        .parse(found.tokens, name, |parser| parser.member_declaration())
-                        .inspect(|member| printer.declaration(member));
+                    if let Some(member) = printer.parse(found.tokens, name, |parser| parser.member_declaration()) {
+                        printer.declaration(&member);
+                    }
                 }
             }),
             TypeExprKind::Enum(Enum { enumerators: Some(enumerators), .. }) => self.node(type_text(ty), |printer| {
@@ -301,10 +302,10 @@ impl<'a> Printer<'a, '_> {
                 printer.condition(condition);
                 printer.statement(body);
             }),
-            StmtKind::Loop(each) => self
-                .node(if matches!(each.kind, LoopKind::Do(_)) { "do" } else { "loop" }, |printer| {
-                    printer.loop_parts(each)
-                }),
+            StmtKind::Loop(each) => {
+                let label = if matches!(each.kind, LoopKind::Do(_)) { "do" } else { "loop" };
+                self.node(label, |printer| printer.loop_parts(each));
+            }
             StmtKind::Case(first, last) => self.node("case", |printer| printer.values([first].into_iter().chain(last))),
             StmtKind::Default => self.leaf("default"),
             StmtKind::Label(name) => self.leaf(format!("label {name}")),
@@ -322,11 +323,17 @@ impl<'a> Printer<'a, '_> {
     }
 
     fn loop_parts(&mut self, each: &Loop<'a>) {
-        each.unroll.inspect(|&count| self.node("unroll", |printer| printer.values(count)));
+        if let Some(count) = each.unroll {
+            self.node("unroll", |printer| printer.values(count));
+        }
         match each.kind {
             LoopKind::For { condition, step } => {
-                condition.inspect(|&condition| self.node("while", |printer| printer.condition(condition)));
-                step.inspect(|&step| self.node("step", |printer| printer.values([step])));
+                if let Some(condition) = condition {
+                    self.node("while", |printer| printer.condition(condition));
+                }
+                if let Some(step) = step {
+                    self.node("step", |printer| printer.values([step]));
+                }
             }
             LoopKind::Do(condition) => self.node("while", |printer| printer.values([condition])),
             LoopKind::Range { variable, range } => {

@@ -3,7 +3,7 @@
 use super::ast::*;
 use super::names::NameUse;
 
-use super::{MarkedLambda, NameKind, Parser};
+use super::{NameKind, Parser};
 use crate::error::{Result, fail};
 use crate::text::token::{Pos, TokenKind, binary_precedence};
 
@@ -89,7 +89,7 @@ impl<'a> Parser<'a, '_> {
     fn binary_operator(&self) -> (&'a str, usize) {
         match self.text(0) {
             ">" if self.in_angles => ("", 0),
-            ">" if self.tokens[self.at].extra == 1 => (">>", 2),
+            ">" if self.tokens[self.at].starts_shift() => (">>", 2),
             text => (text, 1),
         }
     }
@@ -236,13 +236,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 "++" | "--" => ExprKind::Postfix(self.advance(), self.alloc(operand)),
                 "<<" if self.text(1) == "<" => {
-                    while !matches!(
-                        [0, 1, 2].map(|ahead| self.text(ahead)),
-                        [">", ">", "("] | [";" | ")" | "}" | "", ..]
-                    ) {
-                        self.skip_group();
-                    }
-                    self.at = self.tokens.len().min(self.at + 2);
+                    self.skip_launch_configuration();
                     self.arguments()?;
                     ExprKind::Refused("launching a kernel from device code is not supported")
                 }
@@ -250,6 +244,17 @@ impl<'a> Parser<'a, '_> {
             };
             operand = Expr { kind, pos };
         }
+    }
+
+    /// Steps over `<<<...>>>`, or to the end of the statement if that is not closed.
+    fn skip_launch_configuration(&mut self) {
+        loop {
+            match [self.text(0), self.text(1), self.text(2)] {
+                [">", ">", "("] | [";" | ")" | "}" | "", ..] => break,
+                _ => self.skip_group(),
+            };
+        }
+        self.at = self.tokens.len().min(self.at + 2);
     }
 
     pub(super) fn primary(&mut self) -> Result<Expr<'a>> {
@@ -368,86 +373,5 @@ impl<'a> Parser<'a, '_> {
                 right: if has_right { Some(parser.operand()?) } else { None },
             })
         })
-    }
-
-    /// Parses the body of a host function that has the `known` names, only to find its marked lambdas.
-    pub fn marked_lambdas(mut self, known: impl Iterator<Item = (&'a str, NameKind)>) -> Result<Vec<MarkedLambda<'a>>> {
-        known.for_each(|(name, kind)| self.declare(name, kind));
-        self.marked = Some(Vec::new());
-        self.function_body()?;
-        self.errors.pop().map_or(Ok(self.marked.unwrap_or_default()), Err)
-    }
-
-    fn host_lambda(&mut self) -> Result<&'a Lambda<'a>> {
-        let mark = self.at + self.width();
-        let lambda = &*self.arena.alloc(self.scoped(Self::lambda)?);
-        let (Some(function), Body::Unparsed(body)) = (lambda.call.function_type(), lambda.call.body) else {
-            return Ok(lambda);
-        };
-        let parameters = || function.parameters.iter().filter_map(|parameter| parameter.name);
-        let captured = lambda.captures.iter().map(|capture| capture.name);
-        if !self.tokens[mark..self.at].iter().take(2).any(|token| token.text == "__device__") {
-            self.at -= body.len();
-            return self.scoped(|parser| {
-                parameters().chain(captured).for_each(|name| parser.declare(name, NameKind::Value));
-                parser.block().map(|_| lambda)
-            });
-        }
-        let mut outer_names: Vec<_> = captured.map(|name| (name, NameKind::Value)).collect();
-        for pair in self.tokens[mark..self.at].windows(2).filter(|pair| !matches!(pair[0].text, "." | "->" | "::")) {
-            let name = pair[1].text;
-            let is_new =
-                outer_names.iter().all(|&(known, _)| known != name) && parameters().all(|parameter| parameter != name);
-            outer_names.extend(
-                self.locals.get(name).filter(|&&kind| is_new && kind != NameKind::Unknown).map(|&kind| (name, kind)),
-            );
-        }
-        self.marked.get_or_insert_default().push(MarkedLambda { lambda, mark: self.tokens[mark].pos, outer_names });
-        Ok(lambda)
-    }
-
-    /// lambda: `[` captures `]` template-header? parameters? specifiers (`->` type-id)? block
-    fn lambda(&mut self) -> Result<Lambda<'a>> {
-        let pos = self.pos();
-        let mut default_capture = None;
-        let captures = self.enclosed("[", "]", |parser| {
-            if matches!(parser.text(0), "=" | "&") && matches!(parser.text(1), "," | "]") {
-                default_capture = Some(parser.advance());
-                parser.eat(",");
-            }
-            parser.separated("]", Self::capture)
-        })?;
-        let written = if self.is_at("<") { self.template_parameters()? } else { &[] };
-        let mut function = FunctionType::new(self.type_node(TypeExprKind::Auto, pos), &[]);
-        let mut specifiers = self.prefix(true)?.specifiers;
-        if self.is_at("(") {
-            function = self.parameters(function.result)?;
-        }
-        specifiers = specifiers | self.prefix(true)?.specifiers;
-        function.this_qualifiers.is_const = !specifiers.has(Specifiers::MUTABLE);
-        self.function_tail(&mut function)?;
-        self.attributes(&mut Vec::new())?;
-        self.function_tail(&mut function)?;
-        if !self.is_at("{") {
-            return Err(self.expected("the body of the lambda"));
-        }
-        let ty = self.type_node(TypeExprKind::Function(self.alloc(function)), pos);
-        let specifiers = specifiers | Specifiers::DEVICE | Specifiers::CONSTEXPR;
-        let mut call = Declarator::new(Name::simple("operator()", pos), ty, specifiers);
-        call.body = Body::Unparsed(self.skip_group());
-        let invented = self.invent_template_parameters(&mut call)?;
-        Ok(Lambda { default_capture, captures, template: self.list(&[written, &invented].concat()), call })
-    }
-
-    fn capture(&mut self) -> Result<Capture<'a>> {
-        let pos = self.pos();
-        if self.is_at("this") || (self.is_at("*") && self.text(1) == "this") {
-            let by_reference = !self.eat("*");
-            return Ok(Capture { name: self.advance(), by_reference, initializer: Initializer::None, pos });
-        }
-        let by_reference = self.eat("&");
-        let name = self.identifier()?;
-        self.eat("...");
-        Ok(Capture { name, by_reference, initializer: self.initializer()?, pos })
     }
 }

@@ -5,10 +5,12 @@
 //! code when neither knows, as with members of dependent types.
 
 pub mod ast;
+mod attributes;
 mod constraints;
 mod declarations;
 pub mod dump;
 mod expressions;
+mod lambdas;
 mod names;
 mod statements;
 mod types;
@@ -16,7 +18,8 @@ mod types;
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
-use crate::error::{Error, MAX_NESTING, Result, attempt};
+use crate::error::{Error, Result, attempt};
+use crate::limits::MAX_NESTING;
 use crate::text::token::{Pos, Token, TokenKind};
 use ast::{TemplateArgument, Tokens};
 
@@ -84,6 +87,11 @@ impl<'a, 'o> Parser<'a, 'o> {
             marked: None,
             errors: Vec::new(),
         }
+    }
+
+    /// What was parsed, or the error of the first statement that had to be skipped.
+    pub fn unless_skipped<T>(self, parsed: Result<T>) -> Result<T> {
+        self.errors.into_iter().next().map_or(parsed, Err)
     }
 
     fn alloc<T>(&self, node: T) -> &'a T {

@@ -121,7 +121,7 @@ impl<'a> Parser<'a, '_> {
                     })
                 )
             });
-            let is_shift = parser.tokens[parser.at - 1].extra == 1 && !parser.in_angles;
+            let is_shift = parser.tokens[parser.at - 1].starts_shift() && !parser.in_angles;
             let fits = match (parser.kind(0), parser.text(0)) {
                 (_, "::") => true,
                 _ if has_loose_operator || is_shift => false,

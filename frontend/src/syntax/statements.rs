@@ -3,7 +3,8 @@
 use super::ast::*;
 use super::names::NameUse;
 use super::{NameKind, Parser};
-use crate::error::{ErrorKind, MAX_ERRORS, Result};
+use crate::error::{ErrorKind, Result};
+use crate::limits::MAX_ERRORS;
 use crate::text::outline::is_type_keyword;
 use crate::text::token::{Pos, TokenKind, UNROLL};
 
@@ -193,16 +194,16 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    /// The distance to the first of `wanted` inside the parentheses that we are in, if there is one.
-    fn find_ahead(&self, wanted: &str) -> Option<usize> {
+    /// Whether `wanted` is still to come inside the parentheses that we are in.
+    fn is_ahead(&self, wanted: &str) -> bool {
         let mut ahead = 0;
         while !matches!(self.text(ahead), ")" | "") {
             if self.text(ahead) == wanted {
-                return Some(ahead);
+                return true;
             }
             ahead += self.tokens[self.at + ahead].width();
         }
-        None
+        false
     }
 
     fn condition(&mut self) -> Result<Condition<'a>> {
@@ -225,7 +226,7 @@ impl<'a> Parser<'a, '_> {
     /// `(` statement? condition `)`
     fn head(&mut self) -> Result<(Option<Stmt<'a>>, Condition<'a>)> {
         self.enclosed("(", ")", |parser| {
-            let first = parser.find_ahead(";").map(|_| parser.simple_statement()).transpose()?;
+            let first = if parser.is_ahead(";") { Some(parser.simple_statement()?) } else { None };
             Ok((first, parser.condition()?))
         })
     }
@@ -242,7 +243,9 @@ impl<'a> Parser<'a, '_> {
             let mut otherwise = loop {
                 let pos = parser.pos();
                 parser.advance();
-                links.push((pos, parser.eat("constexpr"), parser.head()?, parser.substatement()?));
+                let is_constexpr = parser.eat("constexpr");
+                let head = parser.head()?;
+                links.push((pos, is_constexpr, head, parser.substatement()?));
                 if !parser.eat("else") {
                     break None;
                 }
@@ -286,7 +289,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn for_head(&mut self) -> Result<(Option<Stmt<'a>>, LoopKind<'a>)> {
-        let is_range = |parser: &Self| parser.find_ahead(";").is_none() && parser.find_ahead(":").is_some();
+        let is_range = |parser: &Self| !parser.is_ahead(";") && parser.is_ahead(":");
         let first = if is_range(self) { None } else { Some(self.simple_statement()?) };
         if is_range(self) {
             let pos = self.pos();

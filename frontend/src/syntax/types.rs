@@ -1,4 +1,4 @@
-//! Specifiers, declarators, attributes, and the heads of classes and enumerations.
+//! Specifiers, declarators, and the heads of classes and enumerations.
 
 use super::ast::*;
 use super::names::NameUse;
@@ -148,21 +148,27 @@ impl<'a> Parser<'a, '_> {
             }
             self.advance();
         }
-        let builtin = |name| TypeExprKind::Named(self.alloc(Name::simple(name, pos)));
-        kind = match (kind, words.base) {
-            _ if words.is_empty() => kind,
-            (None, Some("auto")) => Some(TypeExprKind::Auto),
-            (None, Some("__int128")) if words.sign == Some("unsigned") => Some(builtin("__uint128_t")),
-            (None, Some("__int128")) => Some(builtin("__int128_t")),
-            (None, Some("float")) if words.is_complex => Some(builtin("__warpc_complex_float")),
-            (None, Some("double")) if words.is_complex => Some(builtin("__warpc_complex_double")),
-            _ => match words.fundamental().filter(|_| kind.is_none()) {
-                Some(fundamental) => Some(TypeExprKind::Fundamental(fundamental)),
-                None => fail!(pos, "these keywords do not make a type"),
-            },
-        };
+        if !words.is_empty() {
+            match self.type_of_words(&words, pos) {
+                Some(spelt) if kind.is_none() => kind = Some(spelt),
+                _ => fail!(pos, "these keywords do not make a type"),
+            }
+        }
         let ty = kind.map(|kind| self.alloc(TypeExpr { kind, qualifiers, is_restrict, pos }));
         Ok(Prefix { ty, specifiers, attributes })
+    }
+
+    /// The wide and complex types are classes of the built-in headers.
+    fn type_of_words(&self, words: &TypeWords<'a>, pos: Pos) -> Option<TypeExprKind<'a>> {
+        let builtin = |name| TypeExprKind::Named(self.alloc(Name::simple(name, pos)));
+        Some(match words.base {
+            Some("auto") => TypeExprKind::Auto,
+            Some("__int128") if words.sign == Some("unsigned") => builtin("__uint128_t"),
+            Some("__int128") => builtin("__int128_t"),
+            Some("float") if words.is_complex => builtin("__warpc_complex_float"),
+            Some("double") if words.is_complex => builtin("__warpc_complex_double"),
+            _ => TypeExprKind::Fundamental(words.fundamental()?),
+        })
     }
 
     fn named_type(&mut self) -> Result<TypeExprKind<'a>> {
@@ -284,7 +290,9 @@ impl<'a> Parser<'a, '_> {
             let list =
                 self.scoped(|parser| parser.enclosed("{", "}", |parser| parser.separated("}", Self::enumerator)))?;
             list.iter().filter(|_| !is_scoped).for_each(|enumerator| self.declare(enumerator.name, NameKind::Value));
-            name.inspect(|name| self.declare(name.last.text, NameKind::Type));
+            if let Some(name) = name {
+                self.declare(name.last.text, NameKind::Type);
+            }
             enumerators = Some(list);
         }
         Ok(TypeExprKind::Enum(self.alloc(Enum { name, is_scoped, underlying, enumerators, pos })))
@@ -297,41 +305,6 @@ impl<'a> Parser<'a, '_> {
         let value = if self.eat("=") { Some(&*self.arena.alloc(self.conditional()?)) } else { None };
         self.declare(name, NameKind::Value);
         Ok(Enumerator { name, value, pos })
-    }
-
-    /// Reads `[[...]]`, `alignas(...)` and `__attribute__((...))`, and keeps those that matter.
-    pub(super) fn attributes(&mut self, found: &mut Vec<Attribute<'a>>) -> Result<()> {
-        loop {
-            match (self.text(0), self.text(1)) {
-                ("[", "[") => drop(self.skip_group()),
-                ("alignas", "(") => found.extend(self.attribute()?),
-                ("__attribute__", "(") => {
-                    self.advance();
-                    let list = |parser: &mut Self| parser.separated(")", Self::attribute);
-                    found.extend(self.enclosed("(", ")", |parser| parser.enclosed("(", ")", list))?.iter().flatten());
-                }
-                _ => return Ok(()),
-            }
-        }
-    }
-
-    fn attribute(&mut self) -> Result<Option<Attribute<'a>>> {
-        let pos = self.pos();
-        let name = self.advance().trim_matches('_');
-        let name = if name == "alignas" { "aligned" } else { name };
-        if name == "vector_size" {
-            fail!(pos, "the `vector_size` attribute is not supported");
-        }
-        let matters = name.starts_with("warpc_")
-            || matches!(name, "aligned" | "packed" | "launch_bounds" | "maxnreg" | "noinline" | "always_inline")
-            || name == "cluster_dims";
-        let mut arguments: &[TemplateArgument<'a>] = &[];
-        if self.is_at("(") && matters {
-            arguments = self.enclosed("(", ")", |parser| parser.separated(")", Self::expandable_argument))?;
-        } else if self.is_at("(") {
-            self.skip_group();
-        }
-        Ok(matters.then_some(Attribute { name, arguments, pos }))
     }
 
     fn pointer_operators(&mut self, mut ty: &'a TypeExpr<'a>) -> Result<&'a TypeExpr<'a>> {
@@ -387,8 +360,8 @@ impl<'a> Parser<'a, '_> {
     ) -> Result<Declared<'a>> {
         let ty = self.pointer_operators(base)?;
         self.attributes(attributes)?;
-        while let Some(specifier) =
-            Some(self.text(0)).filter(|word| word.ends_with("__")).and_then(Specifiers::from_word)
+        while self.text(0).ends_with("__")
+            && let Some(specifier) = Specifiers::from_word(self.text(0))
         {
             *specifiers = *specifiers | specifier;
             self.advance();
@@ -504,7 +477,10 @@ impl<'a> Parser<'a, '_> {
                     function.result = self.nested(Self::type_id)?;
                     continue;
                 }
-                _ => return self.requires_clause().map(|clause| function.constraint = function.constraint.or(clause)),
+                _ => {
+                    function.constraint = function.constraint.or(self.requires_clause()?);
+                    return Ok(());
+                }
             }
             self.skip_group();
         }
@@ -515,14 +491,15 @@ impl<'a> Parser<'a, '_> {
         let base = prefix.ty.ok_or_else(|| self.expected("a parameter"))?;
         let Declared { name, ty, is_pack } = self.declarator(base, DeclaratorUse::Parameter)?;
         self.attributes(&mut Vec::new())?;
-        name.inspect(|name| self.declare(name.last.text, NameKind::Value));
+        if let Some(name) = name {
+            self.declare(name.last.text, NameKind::Value);
+        }
         let default = if self.eat("=") { Some(&*self.arena.alloc(self.initializer_clause()?)) } else { None };
         Ok(Parameter {
             name: name.map(|name| name.last.text),
             ty,
             default,
             is_pack,
-
             pos: name.map_or(base.pos, |name| name.last.pos),
         })
     }

@@ -13,6 +13,8 @@ pub const CONSTRUCTOR: &str = "(constructor)";
 pub const DESTRUCTOR: &str = "(destructor)";
 pub const CONVERSION: &str = "(conversion)";
 pub const DEDUCTION_GUIDE: &str = "(guide)";
+/// The name under which the index of built-ins files a namespace's using-directives.
+pub const USING_DIRECTIVE: &str = "(using)";
 
 pub enum Entry<'a> {
     /// `path` is what stands between `namespace` and the brace.
@@ -90,7 +92,7 @@ pub fn operator_name<'a>(tokens: &[Token<'a>]) -> (&'a str, usize) {
     match (text(0), text(1)) {
         ("(", ")") => ("operator()", 2),
         ("[", "]") => ("operator[]", 2),
-        (">", ">") if tokens[0].extra == 1 => ("operator>>", 2),
+        (">", ">") if tokens[0].starts_shift() => ("operator>>", 2),
         ("<=", ">") => ("operator<=>", 2),
         ("new", "[") => ("operator new[]", 3),
         ("new", _) => ("operator new", 1),
@@ -133,6 +135,11 @@ impl<'a> Skimmer<'a> {
         self.at = self.tokens.len().min(self.at + self.tokens.get(self.at).map_or(0, Token::width));
     }
 
+    fn step_twice(&mut self) {
+        self.step();
+        self.step();
+    }
+
     fn eat(&mut self, text: &str) -> bool {
         let found = self.text(0) == text;
         if found {
@@ -157,17 +164,19 @@ impl<'a> Skimmer<'a> {
         loop {
             match (self.text(0), self.text(1)) {
                 ("[", "[") => self.step(),
-                ("__attribute__" | "alignas" | "__declspec", "(") => (0..2).for_each(|_| self.step()),
+                ("__attribute__" | "alignas" | "__declspec", "(") => self.step_twice(),
                 _ => return,
             }
         }
     }
 
     /// Steps over `<...>`. A `<` inside may be a comparison; then the brackets do not balance, and
-    /// we try again with one opening fewer.
+    /// the list ends at the first `>` that comes nearest to balancing them.
     fn skip_angles(&mut self) {
         let start = self.at;
-        let (mut depth, mut least) = (0usize, (usize::MAX, start + 1));
+        let mut depth = 0usize;
+        // The least depth that a `>` has left, and what follows the first `>` to leave it.
+        let mut least = (usize::MAX, start + 1);
         while self.at < self.tokens.len() && self.text(0) != ";" {
             let previous = &self.tokens[self.at.max(1) - 1];
             let opens = self.at == start || previous.is_name() || previous.kind == TokenKind::Keyword;
@@ -210,8 +219,8 @@ impl<'a> Skimmer<'a> {
             }
             (first @ "inline", "namespace") | (first @ "namespace", _) => {
                 self.skip_until(&["{", ";", "="]);
-                let mut head = self.tokens[start..self.at].iter().take_while(|token| !token.is_opening());
-                let path: SmallVec<_> = head.by_ref().filter(|token| token.is_name()).map(|token| token.text).collect();
+                let head = self.tokens[start..self.at].iter().take_while(|token| !token.is_opening());
+                let path: SmallVec<_> = head.filter(|token| token.is_name()).map(|token| token.text).collect();
                 if self.text(0) == "{" {
                     return Some(Entry::Namespace { path, is_inline: first == "inline", body: self.group() });
                 }
@@ -292,7 +301,7 @@ impl<'a> Skimmer<'a> {
             self.eat("template");
             let last = match self.text(0) {
                 "~" => {
-                    (0..2).for_each(|_| self.step());
+                    self.step_twice();
                     DESTRUCTOR
                 }
                 "operator" => {
@@ -338,7 +347,7 @@ impl<'a> Skimmer<'a> {
                 }
                 (_, word @ ("decltype" | "__typeof__" | "explicit")) if self.text(1) == "(" => {
                     has_type |= word != "explicit";
-                    (0..2).for_each(|_| self.step());
+                    self.step_twice();
                     if self.text(0) == "::" {
                         self.name();
                     }
@@ -469,7 +478,7 @@ impl<'a> Skimmer<'a> {
                 "{" if has_parameters && !has_equals && (is_function || previous.text != "]") => {
                     self.step();
                     while self.eat("catch") {
-                        (0..2).for_each(|_| self.step());
+                        self.step_twice();
                     }
                     return true;
                 }

@@ -40,7 +40,7 @@ pub struct Token<'a> {
     pub text: &'a str,
     pub pos: Pos,
     /// For an opening bracket, how many tokens later its partner comes. For `struct`, `class` and
-    /// `union`, the `#pragma pack` in force, or zero.
+    /// `union`, the `#pragma pack` in force, or zero. For the first half of a `>>`, one.
     pub extra: u32,
     pub kind: TokenKind,
     pub starts_line: bool,
@@ -60,6 +60,11 @@ impl<'a> Token<'a> {
 
     pub fn is_opening(&self) -> bool {
         matches!(self.text, "(" | "[" | "{")
+    }
+
+    /// Whether this `>` and the next were written as `>>`.
+    pub fn starts_shift(&self) -> bool {
+        self.text == ">" && self.extra == 1
     }
 
     /// The number of tokens to step over to pass this one, with all that it encloses.
@@ -348,6 +353,15 @@ fn closing_bracket(opening: &str) -> &'static str {
     }
 }
 
+/// Where the `(` that the tokens start with is closed. For tokens that [`prepare`] has not paired yet.
+pub fn closing_parenthesis(tokens: &[Token<'_>]) -> Option<usize> {
+    let mut depth = 0;
+    tokens.iter().position(|token| {
+        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+        depth == 0
+    })
+}
+
 /// Writes tokens on one line, so that lexing the line gives the same tokens.
 pub fn spell(tokens: &[Token<'_>]) -> String {
     let mut text = String::new();
@@ -357,7 +371,7 @@ pub fn spell(tokens: &[Token<'_>]) -> String {
             text.push(' ');
         }
         text.push_str(token.text);
-        in_shift = token.text == ">" && token.extra == 1;
+        in_shift = token.starts_shift();
     }
     text
 }

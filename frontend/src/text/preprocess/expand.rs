@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::vec;
 
 use super::{Found, Preprocessor, Result, macro_name};
-use crate::text::token::{Lexer, Token, TokenKind};
+use crate::text::token::{Lexer, Token, TokenKind, closing_parenthesis};
 use crate::text::{Problem, literal};
 
 const MAX_TOKENS_EXPANDED: usize = 10_000_000;
@@ -343,11 +343,7 @@ fn optional_part<'a>(token: &Token<'a>, after: &'a [Token<'a>]) -> Option<&'a [T
     if token.text != "__VA_OPT__" || after.first()?.text != "(" {
         return None;
     }
-    let mut depth = 0;
-    let close = after.iter().position(|token| {
-        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
-        depth == 0
-    })?;
+    let close = closing_parenthesis(after)?;
     Some(&after[1..close]).filter(|inside| inside.iter().all(|token| token.text != "__VA_OPT__"))
 }
 

@@ -1,7 +1,8 @@
-//! The preprocessor: files and directives. Macro expansion is in [`expand`], `#if` in [`condition`].
+//! The preprocessor: files and directives. Macros are in [`expand`], `#if` in [`condition`], pragmas in [`pragma`].
 
 mod condition;
 mod expand;
+mod pragma;
 
 use std::iter::Peekable;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Problem;
 use super::encoding::{decode, explain_lookalike};
 use super::source::SourceMap;
-use super::token::{Lexer, Pos, Token, TokenKind, UNROLL};
+use super::token::{Lexer, Token, TokenKind};
 pub use expand::{Macro, stringify};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -370,60 +371,6 @@ impl<'a, 'e> Preprocessor<'a, 'e> {
             let (line, _) = self.sources.files[file.index].line_and_column(offset);
             file.line_shift = i64::from(number) - i64::from(line) - 1;
             file.presumed_name = tokens.get(1).map(|token| token.text).or(file.presumed_name);
-        }
-        Ok(())
-    }
-
-    fn pragma_operator(&mut self, operator: Token<'a>) -> Result<()> {
-        let operand = [self.next_expanded()?, self.next_expanded()?, self.next_expanded()?];
-        let [Some(Token { text: "(", .. }), Some(string), Some(Token { text: ")", .. })] = operand else {
-            return Err(Problem::error(operator.pos.offset, "`_Pragma` takes a string in parentheses"));
-        };
-        let text = string.text.trim_matches('"').replace("\\\"", "\"").replace("\\\\", "\\");
-        let lexer = Lexer::new(self.arena, self.arena.alloc_str(&text), 0);
-        let tokens: Vec<_> = lexer.map(|token| Token { pos: operator.pos, ..token }).collect();
-        self.pragma(&tokens, operator.pos)
-    }
-
-    fn pragma(&mut self, tokens: &[Token<'a>], pos: Pos) -> Result<()> {
-        let Some((name, rest)) = tokens.split_first() else { return Ok(()) };
-        let quoted = rest.get(1).map_or("", |token| token.text.trim_matches('"'));
-        match name.text {
-            "once" => self.read_once.extend(self.files.last().map(|file| self.sources.files[file.index].text)),
-            "unroll" | "nounroll" => {
-                let punctuation = |text| Token::new(TokenKind::Punctuation, text, pos);
-                let mut made = vec![Token::new(TokenKind::Name, UNROLL, pos), punctuation("(")];
-                made.extend((name.text == "nounroll").then_some(Token::new(TokenKind::Number, "1", pos)));
-                made.extend_from_slice(rest);
-                made.push(punctuation(")"));
-                self.expansion.insert(made);
-            }
-            "pack" => {
-                let words = self.expand_all(rest)?;
-                let has = |word| words.iter().any(|token| token.text == word);
-                let size = words.iter().find_map(|token| token.text.parse::<u32>().ok());
-                if size.is_some_and(|size| !size.is_power_of_two() || size > 16) {
-                    return Err(Problem::error(pos.offset, "`#pragma pack` takes 1, 2, 4, 8 or 16"));
-                }
-                self.packing = if has("push") {
-                    self.pushed_packings.push(self.packing);
-                    size.unwrap_or(self.packing)
-                } else if has("pop") {
-                    self.pushed_packings.pop().unwrap_or(0)
-                } else {
-                    size.unwrap_or(0)
-                };
-            }
-            "push_macro" => {
-                let definition = self.find_macro(quoted);
-                self.pushed_macros.push((quoted, definition));
-            }
-            "pop_macro" => {
-                if let Some(at) = self.pushed_macros.iter().rposition(|&(name, _)| name == quoted) {
-                    self.macros.insert(quoted, self.pushed_macros.remove(at).1);
-                }
-            }
-            _ => {}
         }
         Ok(())
     }
