@@ -32,11 +32,13 @@ impl<'a> Sema<'a> {
         let enumerators = definition.enumerators.unwrap_or(&[]);
         let inside = self.new_scope(ScopeKind::Enum, owner);
         let values = self.within(inside, |sema| sema.enumerator_values(enumerators, fixed))?;
-        use Fundamental::{Int, Long, Unsigned, UnsignedLong};
+        use Fundamental::*;
         let holds_all = |candidate: &Fundamental| values.iter().all(|&value| candidate.ty().can_hold(value));
-        let first_fit = |candidates: [Fundamental; 4]| fixed.or(candidates.into_iter().find(holds_all)).unwrap_or(Long);
-        let ty = self.make(TypeKind::Enum(id, first_fit([Unsigned, Int, UnsignedLong, Long])));
-        self.enums[id].promoted = self.promoted(first_fit([Int, Unsigned, Long, UnsignedLong]).ty());
+        let first_fit = |candidates: [Fundamental; 4]| fixed.or(candidates.into_iter().find(holds_all));
+        let narrow = first_fit([UnsignedChar, SignedChar, UnsignedShort, Short]).filter(|_| definition.is_packed);
+        let underlying = narrow.or(first_fit([Unsigned, Int, UnsignedLong, Long])).unwrap_or(Long);
+        let ty = self.make(TypeKind::Enum(id, underlying));
+        self.enums[id].promoted = self.promoted(first_fit([Int, Unsigned, Long, UnsignedLong]).unwrap_or(Long).ty());
         for (enumerator, value) in enumerators.iter().zip(values) {
             let entity = Entity::Value(self.constant(ty, value as u64, enumerator.pos));
             self.bind(self.enums[id].scope, enumerator.name, enumerator.pos, entity);

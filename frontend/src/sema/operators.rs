@@ -10,7 +10,7 @@ use super::overloads::{Arguments, Conversions};
 use crate::error::{Error, Result, attempt, fail};
 use crate::syntax::ast;
 use crate::text::outline::operator_function;
-use crate::text::token::Pos;
+use crate::text::token::{Pos, binary_precedence};
 use crate::tree::*;
 use crate::types::*;
 
@@ -60,10 +60,17 @@ fn bit_field_of(node: Node<'_>) -> Option<Bits> {
 }
 
 impl<'a> Sema<'a> {
-    /// Applies the integral promotions, by which a narrow bit-field becomes an `int`.
+    /// Applies the integral promotions, by which a bit-field becomes an `int` or `unsigned` if that holds it.
     pub(super) fn promote(&self, value: Node<'a>, source: Node<'a>) -> Node<'a> {
         let ty = match bit_field_of(source).filter(|_| value.ty.is_integer() && value.ty.kind == source.ty.kind) {
             Some(bits) if bits.width < 32 => Type::INT,
+            Some(Bits { width: 32, .. }) => {
+                if value.ty.is_signed() {
+                    Type::INT
+                } else {
+                    Type::UNSIGNED
+                }
+            }
             _ => self.promoted(value.ty),
         };
         self.scalar_cast(value, ty)
@@ -228,15 +235,40 @@ impl<'a> Sema<'a> {
             let address = self.address_of(object)?;
             return Ok(self.dereference(self.offset_pointer(self.retyped(address, self.pointer_to(ty)), offset)));
         }
-        // `(T)-x` was parsed as a subtraction if the parser could not tell that T is a type.
-        if let ("+" | "-" | "*" | "&", ast::ExprKind::Parenthesized(inner)) = (operator, left.kind)
-            && let Some(ty) = self.named_type(inner)?
-        {
-            let operand = self.prefix_expression(operator, right, pos)?;
-            return self.cast(ast::CastKind::CStyle, ty, operand, pos);
+        if let Some(ty) = self.disguised_cast(operator, left)? {
+            return self.cast_first_operand(ty, operator, right, pos);
         }
         let (left, right) = (self.expression(left)?, self.expression(right)?);
         self.binary(operator, left, right, pos)
+    }
+
+    /// `(T)-x` was parsed as a subtraction if the parser could not tell that T is a type. Gives T.
+    fn disguised_cast(&mut self, operator: &str, left: &'a ast::Expr<'a>) -> Result<Option<Type<'a>>> {
+        match (operator, left.kind) {
+            ("+" | "-" | "*" | "&", ast::ExprKind::Parenthesized(inner)) => self.named_type(inner),
+            _ => Ok(None),
+        }
+    }
+
+    /// `(T)-x * y` was then parsed as `(T) - (x * y)`, although the sign and the cast belong to `x` alone.
+    fn cast_first_operand(
+        &mut self,
+        ty: Type<'a>,
+        prefix: &'a str,
+        rest: &'a ast::Expr<'a>,
+        pos: Pos,
+    ) -> Result<Node<'a>> {
+        self.guard.check(pos)?;
+        if let ast::ExprKind::Binary(operator, left, right) = rest.kind
+            && binary_precedence(operator).is_some()
+            && self.disguised_cast(operator, left)?.is_none()
+        {
+            let left = self.cast_first_operand(ty, prefix, left, pos)?;
+            let right = self.expression(right)?;
+            return self.binary(operator, left, right, rest.pos);
+        }
+        let operand = self.prefix_expression(prefix, rest, pos)?;
+        self.cast(ast::CastKind::CStyle, ty, operand, pos)
     }
 
     pub(super) fn binary(&mut self, operator: &'a str, left: Node<'a>, right: Node<'a>, pos: Pos) -> Result<Node<'a>> {

@@ -184,6 +184,7 @@ pub struct Base<'a> {
 pub struct Enum<'a> {
     pub name: Option<&'a Name<'a>>,
     pub is_scoped: bool,
+    pub is_packed: bool,
     pub underlying: Option<&'a TypeExpr<'a>>,
     pub enumerators: Option<&'a [Enumerator<'a>]>,
     pub pos: Pos,

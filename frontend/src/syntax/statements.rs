@@ -91,8 +91,15 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn statement(&mut self, unroll: Unroll<'a>) -> Result<Stmt<'a>> {
-        while self.is_at("[") && self.text(1) == "[" {
-            self.skip_group();
+        if self.is_at("[") && self.text(1) == "[" {
+            let (start, mut attributes) = (self.at, Vec::new());
+            self.attributes(&mut attributes)?;
+            if !attributes.is_empty() && self.is_at_declaration()? {
+                // They belong to the declaration, which reads them again.
+                self.at = start;
+                let declaration = self.declaration(true)?;
+                return Ok(Stmt { kind: StmtKind::Declaration(self.alloc(declaration)), pos: declaration.pos });
+            }
         }
         let pos = self.pos();
         let kind = match self.text(0) {

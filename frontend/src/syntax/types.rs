@@ -281,7 +281,8 @@ impl<'a> Parser<'a, '_> {
         let pos = self.pos();
         self.advance();
         let is_scoped = self.eat("class") || self.eat("struct");
-        self.attributes(&mut Vec::new())?;
+        let mut attributes = Vec::new();
+        self.attributes(&mut attributes)?;
         let name = self.optional_name()?;
         let has_underlying = self.kind(1) != TokenKind::Number && self.eat(":");
         let underlying = if has_underlying { Some(self.type_specifiers()?) } else { None };
@@ -294,8 +295,13 @@ impl<'a> Parser<'a, '_> {
                 self.declare(name.last.text, NameKind::Type);
             }
             enumerators = Some(list);
+            // The declarators that follow see these attributes too.
+            let after_body = self.at;
+            self.attributes(&mut attributes)?;
+            self.at = after_body;
         }
-        Ok(TypeExprKind::Enum(self.alloc(Enum { name, is_scoped, underlying, enumerators, pos })))
+        let is_packed = attributes.iter().any(|attribute| attribute.name == "packed");
+        Ok(TypeExprKind::Enum(self.alloc(Enum { name, is_scoped, is_packed, underlying, enumerators, pos })))
     }
 
     fn enumerator(&mut self) -> Result<Enumerator<'a>> {

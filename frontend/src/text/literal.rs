@@ -162,7 +162,11 @@ pub fn character(literal: &str) -> Result<(i64, bool), String> {
 
 /// Writes text as a string literal.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    format!("\"{}\"", escape(text))
+}
+
+pub fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
 }
 
 #[cfg(test)]

@@ -67,6 +67,7 @@ TEST(ambiguous) {
   T::Rebind<char>::type small = 1;
   EXPECT(*p + r + small == 4);
   EXPECT((T::type)-a == -1 && (T::N) - a == 2 && (T::type)(2.5) == 2 && T::get<5>() == 5);
+  EXPECT((Traits<int>::type)-1.5 * 2 == -2 && (Traits<long>::type)-(Traits<int>::type)*p * 3 == -3);
   EXPECT(T::N < c == false && (pair.first < b && c > (a)) && pair.at<1>() == 2 && (pair.first < 8 >> (a)));
   EXPECT(Traits<char>::N < 4 || c > 5);
   int (*rows)[2] = nullptr, (x) = 4;
@@ -117,4 +118,23 @@ TEST(layout) {
   Anonymous a;
   a.whole = 0x20001;
   EXPECT(a.low == 1 && a.high == 2);
+}
+
+struct [[gnu::packed]] Tight { char c; int i; };
+struct Loose { char c; [[deprecated("no"), gnu::aligned(16)]] int i; };
+struct Spaced { [[using gnu: unused, aligned(8)]] char c; };
+enum __attribute__((packed)) Byte { Top = 255 };
+typedef enum { Low = -1, High = 200 } __attribute__((packed)) Half;
+TEST(attributes) {
+  static_assert(sizeof(Tight) == 5 && sizeof(Loose) == 32 && sizeof(Spaced) == 8);
+  static_assert(sizeof(Byte) == 1 && sizeof(Half) == 2);
+  [[maybe_unused]] [[gnu::aligned(16)]] char local[2] = {1, 2};
+  Half half = one ? Low : High;
+  EXPECT(half == -1 && Top + one == 256 && local[one] == 2);
+}
+
+TEST(bit_field_promotion) {
+  struct { unsigned long long word : 32; long long signed_word : 32; unsigned long long wide : 33; } bits = {};
+  SAME(decltype(+bits.signed_word), int);
+  EXPECT(bits.word - one == 0xffffffffull && bits.wide - one == ~0ull);
 }

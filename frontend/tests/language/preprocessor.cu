@@ -30,6 +30,18 @@ GIVES("log(a) log(a,b)", LOG(a) LOG(a,b));
 GIVES("call(a) call(a , b)", CALL(a) CALL(a, b));
 GIVES("1", t(DEFER(ONE)()));
 
+static_assert(same(STRING(a\n "b\n" '\''), "a\n \"b\\n\" '\\''"));
+
+#if 0
+#elifdef UNKNOWN
+#error "not reached"
+#elifndef UNKNOWN
+#elifdef x
+#error "not reached"
+#else
+#error "not reached"
+#endif
+
 #pragma push_macro("x")
 #undef x
 #pragma pop_macro("x")

@@ -276,7 +276,7 @@ impl<'a> Preprocessor<'a, '_> {
             let start = result.len();
             let stringified = after.first().filter(|_| token.text == "#").and_then(|next| definition.parameter(next));
             if let Some(index) = stringified {
-                let text = self.made_text(&literal::quote(&stringify(&invocation.arguments[index])), invocation)?;
+                let text = self.made_text(&string_literal(&invocation.arguments[index]), invocation)?;
                 result.push(Token::new(TokenKind::String, text, invocation.name.pos));
                 rest = &after[1..];
             } else if let Some(index) = definition.parameter(token) {
@@ -357,4 +357,20 @@ pub fn stringify(tokens: &[Token<'_>]) -> String {
         text.push_str(token.text);
     }
     text
+}
+
+/// What `#` makes of an argument. A backslash outside the argument's own literals stays single, and starts an escape.
+fn string_literal(tokens: &[Token<'_>]) -> String {
+    let mut text = String::from('"');
+    for (index, token) in tokens.iter().enumerate() {
+        if token.follows_space && index > 0 {
+            text.push(' ');
+        }
+        if token.text.contains(['"', '\'']) {
+            text.push_str(&literal::escape(token.text));
+        } else {
+            text.push_str(token.text);
+        }
+    }
+    text + "\""
 }

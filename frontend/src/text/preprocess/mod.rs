@@ -240,7 +240,7 @@ impl<'a, 'e> Preprocessor<'a, 'e> {
                 }
                 return if was_taken { Ok(()) } else { self.skip_groups() };
             }
-            "elif" | "else" | "endif" => {
+            "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
                 return if self.next_group(name, rest)? { Ok(()) } else { self.skip_groups() };
             }
             "define" => self.define(rest, offset),
@@ -262,8 +262,8 @@ impl<'a, 'e> Preprocessor<'a, 'e> {
     fn test(&mut self, directive: &Token<'a>, rest: &[Token<'a>]) -> Result<bool> {
         let offset = directive.pos.offset;
         let outcome = match directive.text {
-            "ifdef" => macro_name(rest, offset).map(|name| self.is_defined(name)),
-            "ifndef" => macro_name(rest, offset).map(|name| !self.is_defined(name)),
+            "ifdef" | "elifdef" => macro_name(rest, offset).map(|name| self.is_defined(name)),
+            "ifndef" | "elifndef" => macro_name(rest, offset).map(|name| !self.is_defined(name)),
             _ => condition::evaluate(&self.expand_condition(rest)?, offset),
         };
         Ok(outcome.map_err(|problem| self.problems.push(problem)).unwrap_or(false))
@@ -299,7 +299,9 @@ impl<'a, 'e> Preprocessor<'a, 'e> {
             match name.text {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
-                "elif" | "else" | "endif" if depth == 0 && self.next_group(name, rest)? => break,
+                "elif" | "elifdef" | "elifndef" | "else" | "endif" if depth == 0 && self.next_group(name, rest)? => {
+                    break;
+                }
                 _ => {}
             }
         }
@@ -396,7 +398,7 @@ fn include_guard<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
     for (at, pair) in tokens.windows(2).enumerate().filter(|(_, pair)| is_directive(&pair[0])) {
         match pair[1].text {
             "if" | "ifdef" | "ifndef" => depth += 1,
-            "elif" | "else" if depth == 1 => return None,
+            "elif" | "elifdef" | "elifndef" | "else" if depth == 1 => return None,
             "endif" if depth == 1 => return (at + 2 == tokens.len()).then_some(name.text),
             "endif" => depth -= 1,
             _ => {}
