@@ -1,6 +1,7 @@
 //! Diagnostics as users see them: as data, as JSON, or drawn with their source text.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 
 use codespan_reporting::diagnostic as codespan;
@@ -37,6 +38,16 @@ pub struct Label {
     pub length: u32,
     /// What is said of this place. It may be empty.
     pub message: String,
+}
+
+impl Label {
+    /// Its bytes in `text`, kept to whole characters and to the visible part of its line.
+    fn span(&self, text: &str, line: Range<usize>) -> Range<usize> {
+        let line_end = line.start + text[line.clone()].trim_end().len();
+        let boundary = |at: usize| text.floor_char_boundary(at.min(line_end));
+        let start = boundary(line.start + self.column.saturating_sub(1) as usize);
+        start..boundary(start + self.length as usize)
+    }
 }
 
 /// A message from the compiler or the checker. It displays as the command prints it, source lines included.
@@ -98,12 +109,8 @@ impl Diagnostic {
                 drawn.notes.push(format!("{}:{}:{}: {}", label.file, label.line, label.column, label.message));
                 continue;
             };
-            let line_end = line.start + text[line.clone()].trim_end().len();
-            let boundary = |at: usize| (0..=at.min(line_end)).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-            let start = boundary(line.start + label.column.saturating_sub(1) as usize);
             let style = if index == 0 { codespan::LabelStyle::Primary } else { codespan::LabelStyle::Secondary };
-            let span = start..boundary(start + label.length as usize);
-            drawn.labels.push(codespan::Label::new(style, file, span).with_message(&label.message));
+            drawn.labels.push(codespan::Label::new(style, file, label.span(text, line)).with_message(&label.message));
         }
         drawn.notes.extend(self.notes.iter().cloned());
 

@@ -65,9 +65,13 @@ impl Element {
             F32 => word.parse::<f32>().ok().map(|value| value.to_bits().into()),
             F16 | Bf16 | F64 => word.parse().ok().map(|value| self.encode(Scalar::Real(value))),
             _ => {
-                let value = word.strip_prefix("0x").map_or_else(|| word.parse(), |hex| i128::from_str_radix(hex, 16));
-                let range = -1 << (8 * self.bytes() - 1)..1 << (8 * self.bytes());
-                value.ok().filter(|value| range.contains(value)).map(|value| value as u64)
+                let value = match word.strip_prefix("0x") {
+                    Some(digits) => i128::from_str_radix(digits, 16),
+                    None => word.parse(),
+                };
+                let width = 8 * self.bytes();
+                let signed_or_unsigned = -(1 << (width - 1))..1 << width;
+                value.ok().filter(|value| signed_or_unsigned.contains(value)).map(|value| value as u64)
             }
         };
         let bits = bits.ok_or_else(|| format!("`{word}` is no value of this type"))?;

@@ -19,6 +19,7 @@
 
 #![warn(missing_docs)]
 
+mod arch;
 mod cli;
 mod compile;
 mod device;
@@ -36,11 +37,12 @@ mod scratch;
 mod symbols;
 mod tune;
 
+pub use arch::Arch;
 pub use cli::run_command;
 pub use device::{Argument, Device, Launch, Module, Report, SimulatorOptions};
 pub use diagnostics::{Diagnostic, Error, Label, Severity};
 pub use extensions::Extensions;
-pub use options::{Arch, Options};
+pub use options::Options;
 pub use program::{Program, Source, compile};
 
 /// The `warpc` command. It is no part of the library's API.

@@ -1,67 +1,9 @@
 //! What a compilation can be told.
 
-use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
 
-/// A GPU architecture: `sm_90` for machine code and PTX, or `compute_90` for PTX alone.
-///
-/// ```
-/// let arch: warpc::Arch = "sm_90".parse().unwrap();
-/// assert_eq!((arch.number(), arch.has_machine_code()), (90, true));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Arch {
-    number: u32,
-    has_machine_code: bool,
-}
-
-impl Arch {
-    const KNOWN: [u32; 12] = [75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121];
-
-    /// The oldest architecture that warpc compiles for.
-    pub(crate) const LOWEST: u32 = 75;
-
-    /// The one that `-cubin` means when no other is named.
-    pub(crate) const HOPPER: Arch = Arch { number: 90, has_machine_code: true };
-
-    /// Every [`number`](Arch::number) that warpc writes PTX for, from the lowest.
-    pub fn known_numbers() -> &'static [u32] {
-        &Arch::KNOWN
-    }
-
-    /// Ten times the compute capability: 90 for Hopper.
-    pub fn number(self) -> u32 {
-        self.number
-    }
-
-    /// Whether this is an `sm_` architecture.
-    pub fn has_machine_code(self) -> bool {
-        self.has_machine_code
-    }
-}
-
-impl FromStr for Arch {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Arch, String> {
-        let known = |(kind, number): (&str, &str)| {
-            let number = number.strip_suffix(['a', 'f']).unwrap_or(number).parse().ok()?;
-            let valid = matches!(kind, "sm" | "compute") && Arch::KNOWN.contains(&number);
-            valid.then_some(Arch { number, has_machine_code: kind == "sm" })
-        };
-        text.split_once('_').and_then(known).ok_or_else(|| {
-            let numbers = Arch::KNOWN.map(|number| number.to_string()).join(", ");
-            format!("an architecture is sm_NN or compute_NN, where NN is one of {numbers}")
-        })
-    }
-}
-
-impl fmt::Display for Arch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}", if self.has_machine_code { "sm" } else { "compute" }, self.number)
-    }
-}
+use crate::tune::Settings;
+use crate::{Arch, Extensions};
 
 /// The options of one compilation. Start from [`Options::default`], which matches the command's defaults.
 #[derive(Clone, Debug)]
@@ -108,9 +50,9 @@ pub struct Options {
     /// Kernel templates to instantiate: `scale<float>`, or among overloads, `void scale<float>(float *)`.
     pub instantiations: Vec<String>,
     /// Passes and a scheduling heuristic of your own.
-    pub extensions: crate::Extensions,
+    pub extensions: Extensions,
     /// `--tuning`
-    pub(crate) tuning: Option<crate::tune::Settings>,
+    pub(crate) tuning: Option<Settings>,
     /// Switches for those who work on the compiler, which only the command offers.
     pub(crate) debug: DebugOptions,
 }
@@ -152,7 +94,7 @@ impl Default for Options {
             warnings_are_errors: false,
             spills_are_errors: false,
             instantiations: Vec::new(),
-            extensions: crate::Extensions::default(),
+            extensions: Extensions::default(),
             tuning: None,
             debug: DebugOptions::default(),
         }
@@ -162,7 +104,11 @@ impl Default for Options {
 impl Options {
     /// Does what `--use_fast_math` does.
     pub fn use_fast_math(&mut self) {
-        (self.fast_math, self.ftz, self.prec_div, self.prec_sqrt, self.fmad) = (true, true, false, false, true);
+        self.fast_math = true;
+        self.ftz = true;
+        self.prec_div = false;
+        self.prec_sqrt = false;
+        self.fmad = true;
     }
 
     /// A tenth of `__CUDA_ARCH__`.

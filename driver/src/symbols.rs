@@ -13,14 +13,20 @@ fn leading_letter(text: &str) -> Option<(char, usize)> {
     Some((char::from_u32(u32::from_str_radix(text.get(2..width)?, 16).ok()?)?, width))
 }
 
+/// Where the first such letter starts, the letter, and how many bytes spell it.
+fn first_letter(text: &str) -> Option<(usize, char, usize)> {
+    text.char_indices().find_map(|(start, _)| {
+        let (letter, width) = leading_letter(&text[start..])?;
+        Some((start, letter, width))
+    })
+}
+
 /// The demangler reads only ASCII and counts bytes, so it is given a stand-in of the same length for each other letter.
 fn demangled_with(symbol: &str, options: DemangleOptions) -> String {
     let mut tags = ('a'..='z').chain('A'..='Z').chain('0'..='9');
     let mut stand_ins = Vec::new();
     let mut ascii = symbol.to_owned();
-    while let Some((start, (letter, width))) =
-        ascii.char_indices().find_map(|(start, _)| Some((start, leading_letter(&ascii[start..])?)))
-    {
+    while let Some((start, letter, width)) = first_letter(&ascii) {
         let Some(tag) = tags.next() else { return symbol.to_owned() };
         let stand_in = format!("{:_<width$}", format!(".{tag}"));
         ascii = ascii.replace(&ascii[start..start + width], &stand_in);

@@ -134,28 +134,9 @@ CUresult cuMemAllocHost(void **pointer, size_t bytes) {
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
     switch (error) {
-#define NAME(code) case code: *name = #code; return CUDA_SUCCESS;
-        NAME(CUDA_SUCCESS)
-        NAME(CUDA_ERROR_INVALID_VALUE)
-        NAME(CUDA_ERROR_OUT_OF_MEMORY)
-        NAME(CUDA_ERROR_NOT_INITIALIZED)
-        NAME(CUDA_ERROR_NO_DEVICE)
-        NAME(CUDA_ERROR_INVALID_DEVICE)
-        NAME(CUDA_ERROR_INVALID_IMAGE)
-        NAME(CUDA_ERROR_INVALID_CONTEXT)
-        NAME(CUDA_ERROR_NO_BINARY_FOR_GPU)
-        NAME(CUDA_ERROR_INVALID_PTX)
-        NAME(CUDA_ERROR_FILE_NOT_FOUND)
-        NAME(CUDA_ERROR_INVALID_HANDLE)
-        NAME(CUDA_ERROR_NOT_FOUND)
-        NAME(CUDA_ERROR_NOT_READY)
-        NAME(CUDA_ERROR_ILLEGAL_ADDRESS)
-        NAME(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
-        NAME(CUDA_ERROR_ASSERT)
-        NAME(CUDA_ERROR_MISALIGNED_ADDRESS)
-        NAME(CUDA_ERROR_LAUNCH_FAILED)
-        NAME(CUDA_ERROR_NOT_SUPPORTED)
-#undef NAME
+#define WARPC_RESULT(code, number) case code: *name = #code; return CUDA_SUCCESS;
+#include "warpc/results.def"
+#undef WARPC_RESULT
     default: *name = cudaGetErrorName(cudaError_t(error)); return CUDA_SUCCESS;
     }
 }

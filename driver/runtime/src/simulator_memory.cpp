@@ -1,16 +1,8 @@
-// The simulator as a driver: memory, arrays and textures.
+// The simulator as a driver: allocating and registering memory.
+#include "simulator_memory.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <algorithm>
-
-#include "simulator.h"
-
-struct CUarray_st {
-    CUDA_ARRAY3D_DESCRIPTOR shape;
-    CUdeviceptr texels;
-    size_t row_bytes, rows, slices;
-};
 
 namespace __warpc {
 namespace sim {
@@ -19,12 +11,11 @@ static bool is_open_to_host(Memory kind) {
     return kind != Memory::Device && kind != Memory::Variable;
 }
 
-static bool is_simulated(CUdeviceptr address) {
+bool is_simulated(CUdeviceptr address) {
     return address - state().base < ADDRESS_SPACE_BYTES;
 }
 
-// Where this process can reach the bytes at an address of either side.
-static char *bytes_at(CUdeviceptr address) {
+char *bytes_at(CUdeviceptr address) {
     return is_simulated(address) ? state().alias + (address - state().base) : reinterpret_cast<char *>(address);
 }
 
@@ -49,9 +40,7 @@ static CUresult refuse(const std::string &what) {
     return CUDA_ERROR_INVALID_VALUE;
 }
 
-enum class Side { Device, Either };
-
-static CUresult check_range(CUdeviceptr address, size_t bytes, Side side) {
+CUresult check_range(CUdeviceptr address, size_t bytes, Side side) {
     if (!is_simulated(address)) {
         if (address && (side == Side::Either || containing(state().registrations, address))) return CUDA_SUCCESS;
         return refuse("a copy or fill was given a host pointer where it needs a device pointer");
@@ -77,7 +66,7 @@ void release_all_memory() {
     state().allocated = 0;
 }
 
-static CUresult allocate(CUdeviceptr *address, size_t bytes, Memory kind) {
+CUresult allocate(CUdeviceptr *address, size_t bytes, Memory kind) {
     SIM_ENTER();
     SIM_REQUIRE(address && bytes > 0);
     if (bytes > MEMORY_BYTES - state().allocated) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -98,7 +87,7 @@ static CUresult check_release(CUdeviceptr address, bool pinned) {
     return CUDA_SUCCESS;
 }
 
-static CUresult release(CUdeviceptr address) {
+CUresult release(CUdeviceptr address) {
     auto found = state().allocations.find(address);
     SIM_REQUIRE(found != state().allocations.end());
     protect(address, found->second, PROT_NONE);
@@ -239,203 +228,6 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute which, CUdevicep
         return CUDA_SUCCESS;
     }
     return CUDA_ERROR_INVALID_VALUE;
-}
-
-// Equally spaced rows of bytes.
-struct Rows {
-    CUdeviceptr first;
-    size_t pitch;
-    Side side;
-};
-
-static CUresult check_rows(Rows rows, size_t row_bytes, size_t count) {
-    size_t span;
-    SIM_REQUIRE(!__builtin_mul_overflow(rows.pitch, count - 1, &span) && span + row_bytes >= span);
-    return check_range(rows.first, span + row_bytes, rows.side);
-}
-
-// The checker tracks which bytes have been written, so it hears of copies and fills.
-static void note_written(Rows to, size_t row_bytes, size_t count) {
-    if (state().checking && is_simulated(to.first)) ask(Request::Written, {to.first, to.pitch, row_bytes, count});
-}
-
-static CUresult copy_rows(Rows to, Rows from, size_t row_bytes, size_t count, const CUstream *stream) {
-    SIM_ENTER();
-    if (!stream) SIM_TRY(synchronize());
-    if (row_bytes == 0 || count == 0) return CUDA_SUCCESS;
-    SIM_TRY(check_rows(to, row_bytes, count));
-    SIM_TRY(check_rows(from, row_bytes, count));
-    return submit(stream ? *stream : nullptr, [=] {
-        for (size_t row = 0; row < count; row++) {
-            memmove(bytes_at(to.first + row * to.pitch), bytes_at(from.first + row * from.pitch), row_bytes);
-        }
-        if (state().checking && is_simulated(to.first) && is_simulated(from.first)) {
-            ask(Request::Copied, {to.first, to.pitch, row_bytes, count, from.first, from.pitch});
-        } else {
-            note_written(to, row_bytes, count);
-        }
-        return CUDA_SUCCESS;
-    });
-}
-
-static CUresult copy(CUdeviceptr to, Side to_side, CUdeviceptr from, Side from_side, size_t bytes, const CUstream *s) {
-    return copy_rows({to, 0, to_side}, {from, 0, from_side}, bytes, 1, s);
-}
-
-CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-    return copy(to, Side::Either, from, Side::Either, bytes, nullptr);
-}
-
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-    return copy(to, Side::Either, from, Side::Either, bytes, &stream);
-}
-
-CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
-    return copy(to, Side::Device, address_of(from), Side::Either, bytes, nullptr);
-}
-
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
-    return copy(to, Side::Device, address_of(from), Side::Either, bytes, &stream);
-}
-
-CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
-    return copy(address_of(to), Side::Either, from, Side::Device, bytes, nullptr);
-}
-
-CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
-    return copy(address_of(to), Side::Either, from, Side::Device, bytes, &stream);
-}
-
-CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-    return copy(to, Side::Device, from, Side::Device, bytes, nullptr);
-}
-
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-    return copy(to, Side::Device, from, Side::Device, bytes, &stream);
-}
-
-static CUresult copy_slices(const CUDA_MEMCPY3D &c, const CUstream *stream) {
-    SIM_ENTER();
-    for (size_t z = 0; z < c.Depth; z++) {
-        auto slice = [&](CUmemorytype type, const void *host, CUdeviceptr device, CUarray array, size_t pitch,
-                         size_t height, size_t x, size_t y, size_t first_z, Rows *rows) {
-            CUdeviceptr start = type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
-            if (type == CU_MEMORYTYPE_ARRAY) {
-                if (!is_handle(array)) return CUDA_ERROR_INVALID_HANDLE;
-                SIM_REQUIRE(x + c.WidthInBytes <= array->row_bytes && y + c.Height <= array->rows);
-                start = array->texels;
-                pitch = array->row_bytes;
-                height = array->rows;
-            }
-            *rows = {start + ((first_z + z) * height + y) * pitch + x, pitch, Side::Either};
-            return CUDA_SUCCESS;
-        };
-        Rows to, from;
-        SIM_TRY(slice(c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, c.dstPitch, c.dstHeight, c.dstXInBytes,
-                      c.dstY, c.dstZ, &to));
-        SIM_TRY(slice(c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, c.srcPitch, c.srcHeight, c.srcXInBytes,
-                      c.srcY, c.srcZ, &from));
-        SIM_TRY(copy_rows(to, from, c.WidthInBytes, c.Height, stream));
-    }
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) {
-    return copy_slices(*copy, nullptr);
-}
-
-CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *copy, CUstream stream) {
-    return copy_slices(*copy, &stream);
-}
-
-CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height,
-                           CUstream stream) {
-    SIM_ENTER();
-    if (width == 0 || height == 0) return CUDA_SUCCESS;
-    Rows rows = {to, pitch, Side::Device};
-    SIM_REQUIRE(width <= pitch || height == 1);
-    SIM_TRY(check_rows(rows, width, height));
-    return submit(stream, [=] {
-        for (size_t row = 0; row < height; row++) memset(bytes_at(to + row * pitch), value, width);
-        note_written(rows, width, height);
-        return CUDA_SUCCESS;
-    });
-}
-
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
-    return sim::cuMemsetD2D8Async(to, 0, value, count, 1, stream);
-}
-
-CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
-    return sim::cuMemsetD8Async(to, value, count, nullptr);
-}
-
-CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count) {
-    SIM_ENTER();
-    SIM_REQUIRE(to % sizeof value == 0 && count <= SIZE_MAX / sizeof value);
-    SIM_TRY(check_range(to, count * sizeof value, Side::Device));
-    std::fill_n(reinterpret_cast<unsigned *>(bytes_at(to)), count, value);
-    note_written({to, 0, Side::Device}, count * sizeof value, 1);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
-    SIM_ENTER();
-    if (shape->Flags) return CUDA_ERROR_NOT_SUPPORTED;
-    SIM_REQUIRE(std::max({shape->Width, shape->Height, shape->Depth}) <= 131072);
-    CUarray_st made = {*shape, 0, shape->Width * texel_bytes(shape->Format, shape->NumChannels),
-                       std::max<size_t>(shape->Height, 1), std::max<size_t>(shape->Depth, 1)};
-    SIM_TRY(allocate(&made.texels, made.row_bytes * made.rows * made.slices, Memory::Device));
-    *array = new_handle(made);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuArray3DGetDescriptor(CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array) {
-    SIM_ENTER();
-    if (!is_handle(array)) return CUDA_ERROR_INVALID_HANDLE;
-    *shape = array->shape;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuArrayDestroy(CUarray array) {
-    SIM_ENTER();
-    if (is_handle(array)) release(array->texels);
-    return delete_handle(array);
-}
-
-CUresult cuTexObjectCreate(CUtexObject *texture, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,
-                           const void *view) {
-    SIM_ENTER();
-    SIM_REQUIRE(!view);
-    // The texels' address, format and channels; width, height and depth; and the bytes from one row to the next.
-    std::vector<uint64_t> words;
-    if (resource->resType == CU_RESOURCE_TYPE_ARRAY) {
-        CUarray a = resource->res.array.hArray;
-        if (!is_handle(a)) return CUDA_ERROR_INVALID_HANDLE;
-        words = {a->texels, a->shape.Format, a->shape.NumChannels, a->shape.Width, a->rows, a->slices, a->row_bytes};
-    } else if (resource->resType == CU_RESOURCE_TYPE_LINEAR) {
-        auto &r = resource->res.linear;
-        SIM_REQUIRE(r.numChannels > 0);
-        words = {r.devPtr, r.format, r.numChannels, r.sizeInBytes / texel_bytes(r.format, r.numChannels), 1, 1, 0};
-    } else {
-        auto &r = resource->res.pitch2D;
-        words = {r.devPtr, r.format, r.numChannels, r.width, r.height, 1, r.pitchInBytes};
-    }
-    SIM_REQUIRE(words[3] > 0 && words[4] > 0);
-    size_t row_bytes = words[3] * texel_bytes(CUarray_format(words[1]), words[2]);
-    SIM_TRY(check_rows({words[0], words[6], Side::Device}, row_bytes, words[4] * words[5]));
-    words.insert(words.end(), sampling->addressMode, sampling->addressMode + 3);
-    words.insert(words.end(), {sampling->filterMode, sampling->flags});
-    std::string border(reinterpret_cast<const char *>(sampling->borderColor), sizeof sampling->borderColor);
-    Reply reply = ask(Request::CreateTexture, words, border);
-    SIM_TRY(reply.status);
-    *texture = reply.words[0];
-    return CUDA_SUCCESS;
-}
-
-CUresult cuTexObjectDestroy(CUtexObject texture) {
-    SIM_ENTER();
-    return ask(Request::DestroyTexture, {texture}).status;
 }
 
 }

@@ -271,6 +271,11 @@ impl Common {
         self.resource_usage || self.ptxas_options.iter().any(|option| option == "-v" || option == "--verbose")
     }
 
+    /// The files that options name, on which the result therefore depends.
+    pub fn files_named(&self) -> impl Iterator<Item = &PathBuf> {
+        self.tuning.iter().chain(&self.options_file)
+    }
+
     /// Whether an option names the host compiler, or passes something to it.
     pub fn steers_the_host(&self) -> bool {
         self.ccbin.is_some() || !self.compiler_options.is_empty() || !self.linker_options.is_empty()
@@ -288,7 +293,15 @@ impl Common {
                 _ => named.push(name.parse::<Arch>().map_err(|problem| format!("unknown `{name}`: {problem}"))?),
             }
         }
+        // Hopper wins, then the lowest, and of two with one number the one that has machine code.
         Ok(named.into_iter().min_by_key(|&arch| (arch != Arch::HOPPER, arch.number(), !arch.has_machine_code())))
+    }
+
+    /// A limit of 0 means none.
+    fn register_limit(&self) -> Option<u32> {
+        let ptxas_limit = |option: &String| option.trim_start_matches('-').strip_prefix("maxrregcount=")?.parse().ok();
+        let limit = self.maxrregcount.or(self.ptxas_options.iter().find_map(ptxas_limit))?;
+        (limit > 0).then_some(limit)
     }
 
     pub fn options(&self) -> Result<Options, String> {
@@ -296,7 +309,7 @@ impl Common {
         if self.fast_math {
             options.use_fast_math();
         }
-        let ptxas_limit = |option: &String| option.trim_start_matches('-').strip_prefix("maxrregcount=")?.parse().ok();
+        let standard = self.standard.as_ref().and_then(|name| name.strip_prefix("c++")?.parse().ok());
         Ok(Options {
             arch: self.architecture()?,
             ptx_version: self.ptx_version,
@@ -305,12 +318,12 @@ impl Common {
             defines: self.defines.clone(),
             undefines: self.undefines.clone(),
             forced_includes: self.forced_includes.clone(),
-            standard: self.standard.as_ref().and_then(|name| name[3..].parse().ok()).unwrap_or(options.standard),
+            standard: standard.unwrap_or(options.standard),
             ftz: self.ftz.unwrap_or(options.ftz),
             prec_div: self.prec_div.unwrap_or(options.prec_div),
             prec_sqrt: self.prec_sqrt.unwrap_or(options.prec_sqrt),
             fmad: self.fmad.unwrap_or(options.fmad),
-            max_registers: self.maxrregcount.or(self.ptxas_options.iter().find_map(ptxas_limit)).filter(|&n| n > 0),
+            max_registers: self.register_limit(),
             line_info: self.lineinfo || self.device_debug,
             relocatable: self.rdc.unwrap_or(false),
             warnings_are_errors: self.warnings_are_errors,

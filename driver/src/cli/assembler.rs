@@ -7,6 +7,7 @@ use warpc_ir::{Diagnostic, Label};
 use warpc_sass_isa::cubin::Cubin;
 use warpc_sass_isa::text::{self, Message};
 
+use super::build::refuse_to_overwrite;
 use crate::compile::{Failure, Session, Staged};
 use crate::files;
 
@@ -44,11 +45,15 @@ pub fn assemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
     session.report(report(&assembled.warnings, Diagnostic::warning))?;
     let bytes = assembled.cubin.write().map_err(Diagnostic::error)?;
     let beside_here = || Path::new(path.file_name().unwrap_or_default()).with_extension("cubin");
-    Ok(files::write(&arguments.output.unwrap_or_else(beside_here), &bytes)?)
+    let output = arguments.output.unwrap_or_else(beside_here);
+    refuse_to_overwrite(&output, std::slice::from_ref(path))?;
+    Ok(files::write(&output, &bytes)?)
 }
 
 pub fn disassemble(session: &mut Session, arguments: Arguments) -> Staged<()> {
     let fail = |reason: String| Diagnostic::error(format!("{}: {reason}", arguments.input.display()));
     let cubin = Cubin::read(&session.files.read_bytes(&arguments.input)?).map_err(fail)?;
-    Ok(files::write(arguments.output.as_deref().unwrap_or(Path::new("-")), text::disassemble(&cubin).as_bytes())?)
+    let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
+    refuse_to_overwrite(output, std::slice::from_ref(&arguments.input))?;
+    Ok(files::write(output, text::disassemble(&cubin).as_bytes())?)
 }

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Parser;
-use warpc_ir::text::Printer;
 
 use super::Console;
 use super::arguments::Common;
-use super::build::device_language;
+use super::build::{device_language, refuse_to_overwrite};
 use crate::compile::optimize::{self, Goal};
 use crate::compile::{Staged, guard};
 use crate::files;
@@ -30,6 +29,7 @@ pub struct Arguments {
 
 pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     console.configure(&arguments.common)?;
+    refuse_to_overwrite(&arguments.output, std::slice::from_ref(&arguments.input))?;
     let session = &mut console.session;
     let mut module = session.lower(&arguments.input, device_language(&arguments.input, &arguments.common)?)?.module;
     match arguments.passes {
@@ -39,7 +39,5 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
         }
         None => module = session.optimize(module, Goal::Ptx)?,
     }
-    let printer = Printer::new(&module);
-    let printer = if session.options.line_info { printer.with_locations() } else { printer };
-    Ok(files::write(&arguments.output, printer.to_string().as_bytes())?)
+    Ok(files::write(&arguments.output, session.ir_text(&module).as_bytes())?)
 }

@@ -55,7 +55,10 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
 /// Tries every cut once, and says whether any was kept. Going backwards removes uses before their definitions.
 fn shrink(text: &mut String, is_interesting: &mut dyn FnMut(&str) -> Staged<bool>) -> Staged<bool> {
     let before = text.len();
-    for cuts in [|text: &str| lines(text, 16), |text: &str| lines(text, 4), |text: &str| lines(text, 1), groups] {
+    let coarse_to_fine: [fn(&str) -> Cuts; 4] =
+        [|text| lines(text, 16), |text| lines(text, 4), |text| lines(text, 1), groups];
+    for cuts in coarse_to_fine {
+        // The text before this offset is still as the cuts saw it.
         let mut limit = text.len();
         for (range, replacement) in cuts(text).into_iter().rev() {
             if range.end > limit || range.len() <= replacement.len() {
@@ -70,6 +73,7 @@ fn shrink(text: &mut String, is_interesting: &mut dyn FnMut(&str) -> Staged<bool
     Ok(text.len() < before)
 }
 
+/// Stretches of the text, each with what would replace it.
 type Cuts = Vec<(Range<usize>, &'static str)>;
 
 /// Runs of `count` lines, each lengthened until its braces balance.

@@ -72,16 +72,26 @@ fn words(words: impl IntoIterator<Item = u64>) -> Answer {
     Ok(Message { words: words.into_iter().collect(), ..Message::default() })
 }
 
+fn settings_from_environment() -> Staged<warpc_sim::Settings> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
+    let seed = match std::env::var("WARPC_SEED") {
+        Ok(text) if !text.is_empty() => Some(text.parse().or_else(|_| fail("WARPC_SEED must be a number"))?),
+        _ => None,
+    };
+    let options = SimulatorOptions { check: is_set("WARPC_CHECK"), seed, machine_code: false };
+    Ok(warpc_sim::Settings {
+        profile: is_set("WARPC_PROFILE"),
+        check_analyses: is_set("WARPC_CHECK_ANALYSES"),
+        ..options.settings()
+    })
+}
+
 pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
     if arguments.protocol != PROTOCOL {
         return fail("this program was built by a newer warpc than the one that is to simulate it");
     }
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
-    let seed = std::env::var("WARPC_SEED").ok().filter(|seed| !seed.is_empty()).map(|seed| seed.parse());
-    let seed = seed.transpose().or_else(|_| fail("WARPC_SEED must be a number"))?;
-    let options = SimulatorOptions { check: is_set("WARPC_CHECK"), seed, machine_code: false };
-    let (profile, check_analyses) = (is_set("WARPC_PROFILE"), is_set("WARPC_CHECK_ANALYSES"));
-    let settings = warpc_sim::Settings { profile, check_analyses, ..options.settings() };
+    let settings = settings_from_environment()?;
+    let is_checking = settings.check;
     let connect = || -> io::Result<(UnixStream, Device)> {
         let memory = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let device = Device::new(settings, AddressSpace::shared(&memory, arguments.base)?)?;
@@ -98,7 +108,7 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<()> {
         std::process::exit(1);
     });
 
-    let mut server = Server { console, device, is_checking: options.check, findings: 0 };
+    let mut server = Server { console, device, is_checking, findings: 0 };
     let mut requests = BufReader::new(&socket);
     while let Ok(request) = Message::read(&mut requests) {
         let reply = guard("the simulator", || Ok(server.answer(&request)))?;
@@ -132,25 +142,23 @@ impl Server<'_> {
         const RESET: u64 = 11;
         const FINISH: u64 = 12;
 
+        // The forms of code that `LOAD` takes, besides a cubin.
+        const IR: u64 = 0;
+        const PTX: u64 = 1;
+
         let device = &mut self.device;
         let name = || String::from_utf8_lossy(&request.bytes);
         match (request.code, &request.words[..]) {
             (LOAD, &[form, level]) => {
                 let loaded = match form {
-                    0 => self.load(Language::Ir, level as u8, &request.bytes),
-                    1 => self.load(Language::Ptx, level as u8, &request.bytes),
+                    IR => self.load(Language::Ir, level as u8, &request.bytes),
+                    PTX => self.load(Language::Ptx, level as u8, &request.bytes),
                     _ => device.load_machine_code(&request.bytes).map_err(Failure::from),
                 };
-                return words([loaded.map_err(|failure| self.refuse(failure))?.0 as u64]);
+                let ModuleId(module) = loaded.map_err(|failure| self.refuse(failure))?;
+                return words([module as u64]);
             }
-            (FIND_KERNEL, &[module]) => {
-                const REGISTERS: u64 = 32;
-                let found = device.kernel(ModuleId(module as usize), &name());
-                let it = found.map_err(|error| self.refuse(error.into()))?.ok_or(NOT_FOUND)?;
-                let sizes = [it.static_shared_bytes, it.constant_bytes, it.local_bytes, REGISTERS];
-                let parameters = it.parameter_bytes.into_iter().map(u64::from);
-                return words([it.id.0 as u64, it.max_threads.into()].into_iter().chain(sizes).chain(parameters));
-            }
+            (FIND_KERNEL, &[module]) => return self.find_kernel(ModuleId(module as usize), &name()),
             (FIND_VARIABLE, &[module]) => {
                 let variable = device.variable(ModuleId(module as usize), &name()).ok_or(NOT_FOUND)?;
                 return words([variable.address, variable.size, variable.is_managed.into()]);
@@ -195,6 +203,23 @@ impl Server<'_> {
         Ok(self.device.load(module)?)
     }
 
+    /// Replies with the fields of `CUfunc_st`, and then the size of each parameter.
+    fn find_kernel(&mut self, module: ModuleId, name: &str) -> Answer {
+        // The IR uses no registers, so every kernel reports a number that leaves full occupancy.
+        const REGISTERS: u64 = 32;
+        let found = self.device.kernel(module, name);
+        let kernel = found.map_err(|error| self.refuse(error.into()))?.ok_or(NOT_FOUND)?;
+        let fields = [
+            kernel.id.0 as u64,
+            kernel.max_threads.into(),
+            kernel.static_shared_bytes,
+            kernel.constant_bytes,
+            kernel.local_bytes,
+            REGISTERS,
+        ];
+        words(fields.into_iter().chain(kernel.parameter_bytes.into_iter().map(u64::from)))
+    }
+
     fn launch(&mut self, kernel: KernelId, shape: Shape, arguments: &[u8]) -> Answer {
         let outcome = self.device.launch(kernel, shape, arguments).ok_or(INVALID_HANDLE)?;
         for finding in outcome.findings {
@@ -228,7 +253,12 @@ impl Server<'_> {
     }
 }
 
+/// Reads what `cuTexObjectCreate` sends. Formats, modes and flags have the numbers of `cuda.h`.
 fn texture(request: &Message) -> Option<Texture> {
+    const FILTER_LINEAR: u64 = 1;
+    const READ_AS_INTEGER: u64 = 1;
+    const NORMALIZED_COORDINATES: u64 = 2;
+
     let &[texels, format, channels, width, height, depth, row_pitch, u, v, w, filter, flags] = &request.words[..]
     else {
         return None;
@@ -246,9 +276,9 @@ fn texture(request: &Message) -> Option<Texture> {
         size: [width, height, depth],
         row_pitch,
         address_modes: [u, v, w].map(|mode| modes[mode as usize % modes.len()]),
-        filters_linearly: filter == 1,
-        has_normalized_coordinates: flags & 2 != 0,
-        reads_integers: flags & 1 != 0,
+        filters_linearly: filter == FILTER_LINEAR,
+        has_normalized_coordinates: flags & NORMALIZED_COORDINATES != 0,
+        reads_integers: flags & READ_AS_INTEGER != 0,
         border: bytemuck::try_pod_read_unaligned(&request.bytes).ok()?,
     })
 }

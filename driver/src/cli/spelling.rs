@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::Command;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Arg, Command};
 
 use crate::compile::{Staged, fail};
 use crate::files::Files;
@@ -12,32 +12,66 @@ use crate::files::Files;
 /// Options of nvcc that we lack, and that would otherwise pass for `-l`, `-o` or `-t` with a value.
 const NOT_SHORT: [&str; 9] = ["ldir", "lib", "lto", "ltoir", "objtemp", "opt-info", "optix-ir", "target-dir", "time"];
 
+/// Splits `name=value`.
+fn name_and_value(option: &str) -> (&str, Option<&str>) {
+    match option.split_once('=') {
+        Some((name, value)) => (name, Some(value)),
+        None => (option, None),
+    }
+}
+
 /// Follows each `--options-file FILE,...` with the words in those files.
 pub fn with_options_files(words: Vec<OsString>, files: &Files) -> Staged<Vec<OsString>> {
-    let (mut expanded, mut words) = (Vec::new(), words.into_iter());
+    let mut expanded = Vec::new();
+    let mut words = words.into_iter();
     while let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();
-        let (name, value) = text.split_once('=').map_or((&*text, None), |(name, value)| (name, Some(value.into())));
         expanded.push(word);
-        if name == "--" {
-            break;
-        }
-        if !matches!(name, "--options-file" | "-options-file" | "-optf" | "--optf") {
-            continue;
-        }
-        let list = value.or_else(|| words.next().inspect(|list| expanded.push(list.clone()))).unwrap_or_default();
-        for path in list.to_string_lossy().split_terminator(',') {
-            let Some(inside) = shlex::split(&files.read_text(Path::new(path))?.replace('\r', "")) else {
-                return fail(format!("a quotation in `{path}` does not end"));
-            };
-            if inside.iter().any(|word| word.ends_with("-optf") || word.contains("-options-file")) {
-                return fail(format!("`{path}` names another options file, which is not supported"));
+        let list = match name_and_value(&text) {
+            ("--", _) => break,
+            ("--options-file" | "-options-file" | "-optf" | "--optf", Some(list)) => OsString::from(list),
+            ("--options-file" | "-options-file" | "-optf" | "--optf", None) => {
+                let Some(list) = words.next() else { break };
+                expanded.push(list.clone());
+                list
             }
-            expanded.extend(inside.into_iter().map(OsString::from));
+            _ => continue,
+        };
+        for path in list.to_string_lossy().split_terminator(',') {
+            expanded.extend(read_options(path, files)?.into_iter().map(OsString::from));
         }
     }
     expanded.extend(words);
     Ok(expanded)
+}
+
+fn read_options(path: &str, files: &Files) -> Staged<Vec<String>> {
+    let text = files.read_text(Path::new(path))?.replace('\r', "");
+    let Some(words) = shlex::split(&text) else {
+        return fail(format!("a quotation in `{path}` does not end"));
+    };
+    if words.iter().any(|word| word.ends_with("-optf") || word.contains("-options-file")) {
+        return fail(format!("`{path}` names another options file, which is not supported"));
+    }
+    Ok(words)
+}
+
+fn takes_value(argument: &Arg) -> bool {
+    argument.get_action().takes_values()
+}
+
+fn long_option<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
+    command.get_arguments().find(|argument| {
+        argument.get_long() == Some(name) || argument.get_all_aliases().is_some_and(|all| all.contains(&name))
+    })
+}
+
+/// The option that is the first letter of `text`, where the rest can be its value.
+fn short_option<'a>(command: &'a Command, text: &str) -> Option<&'a Arg> {
+    command.get_arguments().find(|argument| {
+        let has_letter = argument.get_short().is_some_and(|letter| text.starts_with(letter));
+        has_letter && (takes_value(argument) || text.len() == 1)
+    })
 }
 
 /// Gives nvcc's one-dash long options the second dash that clap expects.
@@ -56,8 +90,9 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
             spelled.extend(words);
             break;
         }
+
         let bare = option.strip_prefix('-').unwrap_or(option);
-        let (name, value) = bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
+        let (name, value) = name_and_value(bare);
         if name == "Werror" {
             let next = words.next_if(|next| value.is_none() && is_list_of_warnings(&next.to_string_lossy()));
             let kinds = value.or(next.as_ref().and_then(|next| next.to_str())).unwrap_or_default();
@@ -66,24 +101,22 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
             continue;
         }
 
-        let long = command.get_arguments().find(|argument| {
-            argument.get_long() == Some(name) || argument.get_all_aliases().is_some_and(|all| all.contains(&name))
-        });
-        let short = command.get_arguments().find(|argument| {
-            let takes_rest = argument.get_action().takes_values();
-            argument.get_short().is_some_and(|letter| option.starts_with(letter) && (takes_rest || option.len() == 1))
-        });
-        // An unknown option goes on as a long one, so that clap suggests what was meant.
-        let is_short = long.is_none() && !NOT_SHORT.contains(&name) && (short.is_some() || matches!(option, "h" | "V"));
-        let value_follows = match long {
-            Some(argument) => argument.get_action().takes_values() && value.is_none(),
-            None => short.is_some_and(|argument| argument.get_action().takes_values()) && option.len() == 1,
-        };
-        if forwards && long.is_none() && !is_short {
+        let short = short_option(command, option);
+        let value_follows;
+        if let Some(long) = long_option(command, name) {
+            value_follows = takes_value(long) && value.is_none();
+            spelled.push(format!("--{bare}").into());
+        } else if !NOT_SHORT.contains(&name) && (short.is_some() || matches!(option, "h" | "V")) {
+            value_follows = short.is_some_and(takes_value) && option.len() == 1;
+            spelled.push(word);
+        } else if forwards {
+            value_follows = false;
             spelled.push(format!("--Xcompiler=-{}", option.replace(',', "\\,")).into());
-            continue;
+        } else {
+            // An unknown option goes on as a long one, so that clap suggests what was meant.
+            value_follows = false;
+            spelled.push(format!("--{bare}").into());
         }
-        spelled.push(if is_short { word.clone() } else { format!("--{bare}").into() });
         spelled.extend(words.next_if(|_| value_follows));
     }
     spelled

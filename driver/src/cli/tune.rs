@@ -8,8 +8,9 @@ use clap::Parser;
 
 use super::Console;
 use super::arguments::Common;
+use super::build::refuse_to_overwrite;
 use crate::compile::{Staged, fail};
-use crate::tune::{Workload, search, winner};
+use crate::tune::{Candidate, Settings, Workload, search, winner};
 use crate::{Arch, Device, SimulatorOptions, Source, files};
 
 /// Times a launch on the GPU under several settings, and saves the fastest for --tuning.
@@ -37,6 +38,8 @@ pub struct Arguments {
 pub fn run(console: &mut Console, arguments: Arguments) -> Staged<ExitCode> {
     console.configure(&arguments.common)?;
     let launch = arguments.launch.unwrap_or_else(|| arguments.input.with_extension("toml"));
+    let output = arguments.output.unwrap_or_else(|| arguments.input.with_extension("tuning.json"));
+    refuse_to_overwrite(&output, &[arguments.input.clone(), launch.clone()])?;
     let parsed = toml::from_str(&console.session.files.read_text(&launch)?);
     let workload: Workload = parsed.or_else(|error| fail(format!("in `{}`: {error}", launch.display())))?;
     let mut options = console.session.options.clone();
@@ -58,8 +61,15 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<ExitCode> {
     };
 
     let best = winner(&candidates).settings;
+    files::write(Path::new("-"), table(&candidates, best).as_bytes())?;
+    files::write(&output, (serde_json::to_string_pretty(&best).unwrap_or_default() + "\n").as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Speeds are relative to the first candidate, which has the default settings.
+fn table(candidates: &[Candidate], best: Settings) -> String {
     let mut table = "level  registers  milliseconds  speed\n".to_owned();
-    for candidate in &candidates {
+    for candidate in candidates {
         let registers = candidate.settings.registers.map_or("default".to_owned(), |count| count.to_string());
         let verdict = match candidate.milliseconds.zip(candidates[0].milliseconds) {
             Some((own, default)) => format!("{own:12.4}  {:.3}", default / own),
@@ -68,8 +78,5 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<ExitCode> {
         let mark = if candidate.settings == best { "  saved" } else { "" };
         let _ = writeln!(table, "{:5}  {registers:>9}  {verdict}{mark}", candidate.settings.opt_level);
     }
-    files::write(Path::new("-"), table.as_bytes())?;
-    let output = arguments.output.unwrap_or_else(|| arguments.input.with_extension("tuning.json"));
-    files::write(&output, (serde_json::to_string_pretty(&best).unwrap_or_default() + "\n").as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    table
 }

@@ -8,6 +8,7 @@ pub mod ptx;
 
 use std::path::{Path, PathBuf};
 
+use warpc_ir::text::Printer;
 use warpc_ir::{Bug, Diagnostic, Module, Severity};
 
 use crate::Options;
@@ -28,11 +29,11 @@ impl Failure {
     pub fn with_lookalikes_in(mut self, text: &str) -> Failure {
         let lines: Vec<&str> = text.lines().collect();
         for error in &mut self.0 {
-            let marked = error.labels.first().and_then(|label| {
-                let line = lines.get(label.line.saturating_sub(1) as usize)?;
-                Some(line.get(label.column.saturating_sub(1) as usize..)?.chars().take(label.length as usize))
-            });
-            error.notes.extend(marked.into_iter().flatten().find_map(warpc_frontend::explain_lookalike));
+            let Some(label) = error.labels.first() else { continue };
+            let line = lines.get(label.line.saturating_sub(1) as usize).copied().unwrap_or_default();
+            let from_column = line.get(label.column.saturating_sub(1) as usize..).unwrap_or_default();
+            let mut marked = from_column.chars().take(label.length as usize);
+            error.notes.extend(marked.find_map(warpc_frontend::explain_lookalike));
         }
         self
     }
@@ -125,6 +126,12 @@ impl Session {
     pub fn optimize(&mut self, mut module: Module, goal: optimize::Goal) -> Staged<Module> {
         guard("the optimiser", || optimize::run(self, &mut module, goal))?;
         Ok(module)
+    }
+
+    /// The text form, with source positions under `-lineinfo`.
+    pub fn ir_text(&self, module: &Module) -> String {
+        let printer = Printer::new(module);
+        if self.options.line_info { printer.with_locations().to_string() } else { printer.to_string() }
     }
 
     pub fn write_ptx(&mut self, lowered: Module) -> Staged<ptx::Written> {

@@ -1,15 +1,17 @@
 //! The library's way to run kernels: from Rust slices, on a GPU or on the simulator, with no C++ compiler.
 
 mod gpu;
+mod launch;
 mod simulator;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bytemuck::Pod;
-use warpc_ir::{Function, ParamKind, Type};
+use warpc_ir::Function;
 
 use self::gpu::Gpu;
+pub use self::launch::{Argument, Launch};
+use self::launch::{Contents, check_arguments};
 use self::simulator::Simulator;
 use crate::{Error, Program, symbols};
 
@@ -28,91 +30,6 @@ pub struct SimulatorOptions {
 impl SimulatorOptions {
     pub(crate) fn settings(self) -> warpc_sim::Settings {
         warpc_sim::Settings { check: self.check, seed: self.seed, source_name: symbols::name, ..Default::default() }
-    }
-}
-
-/// The shape of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Launch {
-    /// Blocks in x, y and z.
-    pub grid: [u32; 3],
-    /// Threads of each block in x, y and z.
-    pub block: [u32; 3],
-    /// The dynamic shared memory of each block.
-    pub shared_bytes: u32,
-}
-
-impl Launch {
-    /// `<<<blocks, threads>>>`
-    pub fn new(blocks: u32, threads: u32) -> Launch {
-        Launch::new_3d([blocks, 1, 1], [threads, 1, 1])
-    }
-
-    /// `<<<dim3(..), dim3(..)>>>`
-    pub fn new_3d(grid: [u32; 3], block: [u32; 3]) -> Launch {
-        Launch { grid, block, shared_bytes: 0 }
-    }
-
-    /// Sets the dynamic shared memory.
-    pub fn with_shared_bytes(self, shared_bytes: u32) -> Launch {
-        Launch { shared_bytes, ..self }
-    }
-
-    pub(crate) fn check(&self, kernel: &Function) -> Result<(), String> {
-        let fits =
-            |size: [u32; 3], most: [u32; 3]| size.iter().zip(most).all(|(length, most)| (1..=most).contains(length));
-        let most_threads = kernel.bounds.max_threads.unwrap_or(u32::MAX).min(1024);
-        if !fits(self.grid, [i32::MAX as u32, 65535, 65535]) {
-            Err(format!("a grid cannot have the size {:?}", self.grid))
-        } else if !fits(self.block, [1024, 1024, 64]) || self.block.iter().product::<u32>() > most_threads {
-            Err(format!("a block of this kernel cannot have the size {:?}", self.block))
-        } else if self.shared_bytes > 227 << 10 {
-            Err(format!("a block cannot have {} bytes of shared memory", self.shared_bytes))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-#[derive(Debug)]
-enum Contents<'a> {
-    Value(Vec<u8>),
-    Input(&'a [u8]),
-    Output(&'a mut [u8]),
-    InOut(&'a mut [u8]),
-}
-
-/// One argument of a kernel. A slice is copied to the device for the launch, and passed as a pointer.
-///
-/// Types of your own need `#[repr(C)]` and [`bytemuck::Pod`].
-#[derive(Debug)]
-pub struct Argument<'a>(Contents<'a>);
-
-impl<'a> Argument<'a> {
-    /// A scalar, or a struct by value.
-    pub fn value<T: Pod>(value: T) -> Argument<'a> {
-        Argument(Contents::Value(bytemuck::bytes_of(&value).to_vec()))
-    }
-
-    /// A slice that is not copied back.
-    pub fn input<T: Pod>(slice: &'a [T]) -> Argument<'a> {
-        Argument(Contents::Input(bytemuck::cast_slice(slice)))
-    }
-
-    /// A slice that is copied back, and that the checker takes to be unwritten at first.
-    pub fn output<T: Pod>(slice: &'a mut [T]) -> Argument<'a> {
-        Argument(Contents::Output(bytemuck::cast_slice_mut(slice)))
-    }
-
-    /// A slice that is copied both ways.
-    pub fn in_out<T: Pod>(slice: &'a mut [T]) -> Argument<'a> {
-        Argument(Contents::InOut(bytemuck::cast_slice_mut(slice)))
-    }
-
-    /// A value given as its bytes.
-    pub fn bytes(bytes: Vec<u8>) -> Argument<'a> {
-        Argument(Contents::Value(bytes))
     }
 }
 
@@ -195,19 +112,20 @@ pub struct Module {
 
 impl Module {
     pub(crate) fn kernel(&self, name: &str) -> Result<&Function, Error> {
-        let by_symbol = self.kernels.iter().find(|kernel| kernel.name == name);
-        let by_name: Vec<&Function> =
-            self.kernels.iter().filter(|kernel| symbols::name(&kernel.name) == name).collect();
-        match (by_symbol, &by_name[..]) {
-            (Some(kernel), _) | (None, &[kernel]) => Ok(kernel),
-            (None, []) => {
-                let known: Vec<String> = self.kernels.iter().map(|kernel| symbols::name(&kernel.name)).collect();
+        if let Some(kernel) = self.kernels.iter().find(|kernel| kernel.name == name) {
+            return Ok(kernel);
+        }
+        let source_name = |kernel: &Function| symbols::name(&kernel.name);
+        let by_name: Vec<&Function> = self.kernels.iter().filter(|kernel| source_name(kernel) == name).collect();
+        match by_name[..] {
+            [kernel] => Ok(kernel),
+            [] => {
+                let known: Vec<String> = self.kernels.iter().map(source_name).collect();
                 Err(Error::plain(format!("there is no kernel `{name}`, only [{}]", known.join(", "))))
             }
-            _ => Err(Error::plain(format!(
-                "`{name}` is overloaded; name one by its symbol, such as {}",
-                by_name[0].name
-            ))),
+            [first, ..] => {
+                Err(Error::plain(format!("`{name}` is overloaded; name one by its symbol, such as {}", first.name)))
+            }
         }
     }
 
@@ -220,34 +138,12 @@ impl Module {
         let checked = shape.check(function).and_then(|()| check_arguments(function, arguments));
         checked.map_err(|problem| Error::plain(format!("cannot launch `{kernel}`: {problem}")))?;
 
-        let backend = &mut *self.device.backend();
-        let mut addresses = Vec::new();
-        let mut run = || {
-            let mut values = Vec::new();
-            for Argument(contents) in arguments.iter() {
-                let address = match contents {
-                    Contents::Value(_) => None,
-                    Contents::Input(bytes) => Some(backend.upload(bytes, true)?),
-                    Contents::InOut(bytes) => Some(backend.upload(bytes, true)?),
-                    Contents::Output(bytes) => Some(backend.upload(bytes, false)?),
-                };
-                addresses.push(address);
-                values.push(match contents {
-                    Contents::Value(bytes) => bytes.clone(),
-                    _ => address.unwrap_or(0).to_le_bytes().to_vec(),
-                });
-            }
-            let report = backend.launch(self.id, &function.name, shape, &values)?;
-            for (Argument(contents), address) in arguments.iter_mut().zip(&addresses) {
-                if let (Contents::Output(bytes) | Contents::InOut(bytes), Some(address)) = (contents, address) {
-                    backend.download(*address, bytes)?;
-                }
-            }
-            Ok(report)
-        };
-        let result = run();
-        addresses.into_iter().flatten().for_each(|address| backend.free(address));
-        result
+        let mut backend = self.device.backend();
+        let mut copies = Copies { backend: &mut *backend, addresses: Vec::new() };
+        let values = copies.upload(arguments)?;
+        let report = copies.backend.launch(self.id, &function.name, shape, &values)?;
+        copies.download(arguments)?;
+        Ok(report)
     }
 }
 
@@ -257,24 +153,48 @@ impl Drop for Module {
     }
 }
 
-fn check_arguments(kernel: &Function, arguments: &[Argument]) -> Result<(), String> {
-    if kernel.params.len() != arguments.len() {
-        return Err(format!("it takes {} arguments, not {}", kernel.params.len(), arguments.len()));
+/// The device's copies of the slices of one launch, which are freed however it ends.
+struct Copies<'a> {
+    backend: &'a mut dyn Backend,
+    /// One for each slice, in order.
+    addresses: Vec<u64>,
+}
+
+impl Copies<'_> {
+    /// Gives the bytes of each parameter.
+    fn upload(&mut self, arguments: &[Argument]) -> Result<Vec<Vec<u8>>, Error> {
+        let mut values = Vec::new();
+        for Argument(contents) in arguments {
+            let address = match contents {
+                Contents::Value(bytes) => {
+                    values.push(bytes.clone());
+                    continue;
+                }
+                Contents::Input(bytes) => self.backend.upload(bytes, true)?,
+                Contents::InOut(bytes) => self.backend.upload(bytes, true)?,
+                Contents::Output(bytes) => self.backend.upload(bytes, false)?,
+            };
+            self.addresses.push(address);
+            values.push(address.to_le_bytes().to_vec());
+        }
+        Ok(values)
     }
-    for (position, (param, Argument(contents))) in (1..).zip(kernel.params.iter().zip(arguments)) {
-        let wanted = param.layout().0 as usize;
-        // PTX does not tell pointers from 64-bit integers.
-        let may_be_pointer = param.ty == Type::I64 && !matches!(param.kind, ParamKind::Bytes { .. });
-        match contents {
-            Contents::Value(bytes) if bytes.len() != wanted => {
-                return Err(format!("argument {position} has {} bytes, not {wanted}", bytes.len()));
+
+    fn download(&mut self, arguments: &mut [Argument]) -> Result<(), Error> {
+        let slices = arguments.iter_mut().filter(|argument| !matches!(argument.0, Contents::Value(_)));
+        for (Argument(contents), &address) in slices.zip(&self.addresses) {
+            if let Contents::Output(bytes) | Contents::InOut(bytes) = contents {
+                self.backend.download(address, bytes)?;
             }
-            Contents::Value(_) => {}
-            _ if !may_be_pointer => {
-                return Err(format!("argument {position} is a slice, but that parameter is no pointer"));
-            }
-            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Copies<'_> {
+    fn drop(&mut self) {
+        for &address in &self.addresses {
+            self.backend.free(address);
         }
     }
-    Ok(())
 }

@@ -109,8 +109,8 @@ fn describe_function(module: &Module, function: &Function, lines: &mut Vec<Line>
     lines.push(Line::default());
 
     let branch_at = |block| blocks[places[&block]].line + blocks[places[&block]].instructions;
-    let cause = |value: Option<Value>, reason: Reason| Cause {
-        text: value.map_or("the branch".to_owned(), |value| names.value(value)) + ": " + &reason.describe(&names),
+    let cause = |subject: String, reason: Reason| Cause {
+        text: format!("{subject}: {}", reason.describe(&names)),
         line: match reason {
             Reason::Data(earlier) => defined_at.get(&earlier).copied(),
             Reason::Join(branch) | Reason::Irreducible(branch) => Some(branch_at(branch)),
@@ -118,12 +118,16 @@ fn describe_function(module: &Module, function: &Function, lines: &mut Vec<Line>
         },
     };
     for &block in &function.layout {
-        for (value, reason) in function.values_of(block).filter_map(|value| Some((value, divergence.reason(value)?))) {
-            lines[defined_at[&value]].divergence.get_or_insert_with(|| cause(Some(value), reason));
+        for value in function.values_of(block) {
+            if let Some(reason) = divergence.reason(value) {
+                lines[defined_at[&value]].divergence.get_or_insert_with(|| cause(names.value(value), reason));
+            }
         }
-        let condition = function[block].terminator.operands().first();
-        let condition = condition.filter(|_| divergence.is_divergent_branch(block));
-        lines[branch_at(block)].divergence = condition.map(|&condition| cause(None, Reason::Data(condition)));
+        if divergence.is_divergent_branch(block)
+            && let Some(&condition) = function[block].terminator.operands().first()
+        {
+            lines[branch_at(block)].divergence = Some(cause("the branch".to_owned(), Reason::Data(condition)));
+        }
     }
     Graph { function: symbols::name(&function.name), blocks }
 }

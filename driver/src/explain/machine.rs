@@ -1,5 +1,6 @@
 //! The machine code's part of the page: its listing with control codes and register pressure, and its resources.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use warpc_ir::{Loc, Module};
 use warpc_sass_isa::cubin::Kernel;
@@ -49,23 +50,16 @@ fn describe_kernel(arch: warpc_sass_isa::Arch, kernel: &Kernel, lines: &mut Vec<
     let mut code = kernel.decode(arch).unwrap_or_default();
     // The padding and the branch that close the code never run.
     code.truncate(code.iter().rposition(|instruction| instruction.op.opcode != Opcode::Nop).unwrap_or(0));
-    let targets: rustc_hash::FxHashSet<u32> = code.iter().filter_map(Instruction::target).collect();
+    let targets: FxHashSet<u32> = code.iter().filter_map(Instruction::target).collect();
     lines.push(Line::new(&kernel.name, Loc::NONE));
     let first = lines.len();
-    for ((address, instruction), live) in
-        (0..).step_by(INSTRUCTION_BYTES as usize).zip(&code).zip(live_registers(&code))
-    {
+    let addresses = (0..).step_by(INSTRUCTION_BYTES as usize);
+    for ((address, instruction), live) in addresses.zip(&code).zip(live_registers(&code)) {
         if targets.contains(&address) {
             lines.push(Line::new(format!(".L_{address:x}:"), Loc::NONE));
         }
-        let control = instruction.control;
-        let waits = (0..8).filter(|board| control.wait >> board & 1 != 0).collect();
-        let timing =
-            Timing { stall: control.stall, sets: control.write.into_iter().chain(control.read).collect(), waits, live };
-        lines.push(Line {
-            timing: Some(timing),
-            ..Line::new(instruction.spelled(arch).to_string(), loc_of(kernel, address))
-        });
+        let line = Line::new(instruction.spelled(arch).to_string(), loc_of(kernel, address));
+        lines.push(Line { timing: Some(timing_of(instruction, live)), ..line });
     }
 
     let most = kernel.required_threads.or(kernel.max_threads).map_or(1024, |shape| shape.iter().product());
@@ -79,6 +73,16 @@ fn describe_kernel(arch: warpc_sass_isa::Arch, kernel: &Kernel, lines: &mut Vec<
         stack_bytes: kernel.stack_bytes,
         occupancy: sizes.map(|threads| (threads, warps(threads))).collect(),
         max_warps: warpc_sass::warps_per_multiprocessor(arch, 1, 256, 0),
+    }
+}
+
+fn timing_of(instruction: &Instruction, live: usize) -> Timing {
+    let control = instruction.control;
+    Timing {
+        stall: control.stall,
+        sets: control.write.into_iter().chain(control.read).collect(),
+        waits: (0..8).filter(|board| control.wait >> board & 1 != 0).collect(),
+        live,
     }
 }
 
@@ -98,16 +102,24 @@ fn live_registers(code: &[Instruction]) -> Vec<usize> {
             let mut live: [bool; 256] =
                 std::array::from_fn(|register| block.successors.iter().any(|&next| live_in[next][register]));
             for position in block.range.clone().rev() {
-                let mut accesses = code[position].accesses();
-                accesses.retain(|access| {
-                    access.register.file == File::General && !(access.written && code[position].is_guarded())
-                });
-                accesses.sort_by_key(|access| !access.written);
-                accesses.iter().for_each(|access| live[usize::from(access.register.index)] = !access.written);
+                step_backwards(&mut live, &code[position]);
                 counts[position] = live.iter().filter(|&&is_live| is_live).count();
             }
             changed |= std::mem::replace(&mut live_in[index], live) != live;
         }
     }
     counts
+}
+
+/// Turns the registers that are live after an instruction into those that are live before it.
+fn step_backwards(live: &mut [bool; 256], instruction: &Instruction) {
+    let mut accesses = instruction.accesses();
+    accesses.retain(|access| access.register.file == File::General);
+    // A guarded write may not happen, and so leaves the old value live.
+    for write in accesses.iter().filter(|access| access.written && !instruction.is_guarded()) {
+        live[usize::from(write.register.index)] = false;
+    }
+    for read in accesses.iter().filter(|access| !access.written) {
+        live[usize::from(read.register.index)] = true;
+    }
 }

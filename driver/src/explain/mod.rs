@@ -44,8 +44,9 @@ struct Facts {
 
 /// The page for a module, with the text of a profile that `warpc run --profile` printed, if there is one.
 pub fn page(session: &mut Session, title: &str, lowered: Module, profile: Option<&str>) -> Staged<String> {
-    let rows = profile.map(|text| read_profile(text, &lowered.files));
-    if rows.as_ref().is_some_and(Vec::is_empty) {
+    let rows = profile.unwrap_or_default().lines().filter_map(|row| read_profile_row(row, &lowered.files));
+    let rows: Vec<ProfileRow> = rows.collect();
+    if profile.is_some() && rows.is_empty() {
         return fail(format!("the profile has no line of `{title}`; it comes from `warpc run --profile 2> FILE`"));
     }
     session.options.line_info = true;
@@ -55,17 +56,7 @@ pub fn page(session: &mut Session, title: &str, lowered: Module, profile: Option
     let files = lowered.files.clone();
     let (sass, kernels) = machine::describe(session, lowered)?;
     let source = source_lines(session, &files, &ir);
-    let facts = Facts {
-        title: title.to_owned(),
-        source,
-        ir,
-        ptx,
-        sass,
-        passes,
-        graphs,
-        kernels,
-        profile: rows.unwrap_or_default(),
-    };
+    let facts = Facts { title: title.to_owned(), source, ir, ptx, sass, passes, graphs, kernels, profile: rows };
 
     // With no `<` in it, the data cannot end its script element or start a comment.
     let data = serde_json::to_string(&facts).unwrap_or_default().replace('<', "\\u003c");
@@ -86,24 +77,29 @@ fn source_lines(session: &Session, files: &[String], ir: &[Line]) -> Vec<Line> {
     lines
 }
 
+/// Each instruction takes its position from the `.loc` before it, and those directives are left out.
 fn ptx_lines(text: &str) -> Vec<Line> {
-    let (mut lines, mut loc) = (Vec::new(), Loc::NONE);
+    let mut lines = Vec::new();
+    let mut loc = Loc::NONE;
     for line in text.lines().filter(|line| !line.starts_with(".file")) {
-        let numbers = line
-            .strip_prefix("\t.loc ")
-            .map(|rest| rest.split(' ').filter_map(|word| word.parse().ok()).collect::<Vec<u32>>());
-        match numbers.as_deref() {
-            Some(&[file, line, _]) => loc = Loc { file: file as u16 - 1, line, column: 1 },
-            _ if line == "}" => {
-                loc = Loc::NONE;
-                lines.push(Line::new(line, loc));
-            }
-            _ => {
-                lines.push(Line::new(line.replace('\t', "    "), if line.starts_with('\t') { loc } else { Loc::NONE }))
-            }
+        if let Some(next) = read_loc(line) {
+            loc = next;
+            continue;
         }
+        if line == "}" {
+            loc = Loc::NONE;
+        }
+        let is_in_body = line.starts_with('\t');
+        lines.push(Line::new(line.replace('\t', "    "), if is_in_body { loc } else { Loc::NONE }));
     }
     lines
+}
+
+/// `.loc FILE LINE COLUMN`, where files count from 1.
+fn read_loc(line: &str) -> Option<Loc> {
+    let mut numbers = line.strip_prefix("\t.loc ")?.split(' ');
+    let file: u16 = numbers.next()?.parse().ok()?;
+    Some(Loc { file: file.checked_sub(1)?, line: numbers.next()?.parse().ok()?, column: 1 })
 }
 
 #[derive(Serialize)]
@@ -113,16 +109,16 @@ struct ProfileRow {
     figures: Vec<String>,
 }
 
-fn read_profile(text: &str, files: &[String]) -> Vec<ProfileRow> {
-    let row = |line: &str| {
-        let (place, figures) = line.split_once("  ")?;
-        let (path, line) = place.rsplit_once(':')?;
-        // The run may have named the file from another folder.
-        let file = files.iter().position(|file| file == path);
-        let file =
-            file.or_else(|| files.iter().position(|file| Path::new(file).file_name() == Path::new(path).file_name()));
-        let figures = figures.split_whitespace().take(4).map(String::from).collect();
-        Some(ProfileRow { source: (file? as u16, line.parse().ok()?), figures })
-    };
-    text.lines().filter_map(row).filter(|row| row.figures.len() == 4).collect()
+/// Reads a row of the table that `cli/profile.rs` prints, if it is about one of these files.
+fn read_profile_row(row: &str, files: &[String]) -> Option<ProfileRow> {
+    const FIGURES: usize = 4;
+    let (place, figures) = row.split_once("  ")?;
+    let (path, line) = place.rsplit_once(':')?;
+
+    // The run may have named the file from another folder.
+    let has_same_name = |file: &String| Path::new(file).file_name() == Path::new(path).file_name();
+    let file = files.iter().position(|file| file == path).or_else(|| files.iter().position(has_same_name))?;
+
+    let figures: Vec<String> = figures.split_whitespace().take(FIGURES).map(String::from).collect();
+    (figures.len() == FIGURES).then_some(ProfileRow { source: (file as u16, line.parse().ok()?), figures })
 }

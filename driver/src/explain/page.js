@@ -170,18 +170,27 @@ function drawPasses() {
 function drawGraph({ function: name, blocks }) {
   const STEP = 46, LEFT = 110, WIDTH = 290, HEIGHT = 28, SOURCE_WIDTH = 760;
   const joins = new Set(blocks.map(block => block.join));
-  const left = index => LEFT + 14 * blocks[index].depth, middle = index => index * STEP + HEIGHT / 2 + 4;
+  const RIGHT = LEFT + WIDTH, CENTRE = LEFT + WIDTH / 2;
+  const left = index => LEFT + 14 * blocks[index].depth;
+  const middle = index => index * STEP + HEIGHT / 2 + 4;
+
+  // The paths of an edge's line and of its tip.
+  function edge(from, to) {
+    if (to === from + 1) {
+      const top = middle(to) - HEIGHT / 2;
+      return [`M${CENTRE} ${middle(from) + HEIGHT / 2}V${top}`, `M${CENTRE} ${top}l-4 -7h8z`];
+    }
+    const start = middle(from) + 6, end = middle(to) - 6;
+    const bulge = Math.min(LEFT, 22 + 22 * Math.log2(1 + Math.abs(to - from)));
+    const curve = (fromX, outermost, toX) => `M${fromX} ${start}C${outermost} ${start} ${outermost} ${end} ${toX} ${end}`;
+    if (to > from) return [curve(RIGHT, RIGHT + bulge, RIGHT), `M${RIGHT} ${end}l7 -4v8z`];
+    return [curve(left(from), LEFT - bulge, left(to)), `M${left(to)} ${end}l-7 -4v8z`];
+  }
+
   const svg = shape("svg", { width: 2 * LEFT + WIDTH + SOURCE_WIDTH, height: blocks.length * STEP });
   blocks.forEach((block, from) => {
     for (const to of block.successors) {
-      const bulge = Math.min(LEFT, 22 + 22 * Math.log2(1 + Math.abs(to - from))), right = LEFT + WIDTH, centre = LEFT + WIDTH / 2;
-      const [path, tip] = to === from + 1
-        ? [`M${centre} ${middle(from) + HEIGHT / 2}V${middle(to) - HEIGHT / 2}`, `M${centre} ${middle(to) - HEIGHT / 2}l-4 -7h8z`]
-        : to > from
-          ? [`M${right} ${middle(from) + 6}C${right + bulge} ${middle(from) + 6} ${right + bulge} ${middle(to) - 6} ${right} ${middle(to) - 6}`,
-            `M${right} ${middle(to) - 6}l7 -4v8z`]
-          : [`M${left(from)} ${middle(from) + 6}C${LEFT - bulge} ${middle(from) + 6} ${LEFT - bulge} ${middle(to) - 6} ${left(to)} ${middle(to) - 6}`,
-            `M${left(to)} ${middle(to) - 6}l-7 -4v8z`];
+      const [path, tip] = edge(from, to);
       svg.append(shape("path", { d: path, class: block.is_divergent ? "divergent" : "" }), shape("path", { d: tip, class: "arrow" }));
     }
     const kinds = [block.is_divergent && "divergent", !block.is_converged && "partial"].filter(Boolean);

@@ -62,19 +62,32 @@ fn is_builtin_type(word: &[u8]) -> bool {
     )
 }
 
+fn start_of_declaration(tokens: &Tokens, inside: usize) -> usize {
+    let mut start = inside;
+    loop {
+        match tokens.before(start) {
+            b"" | b";" | b"{" | b":" => return start,
+            b"}" if tokens.text(start) != b">" => return start,
+            b")" | b"]" | b"}" => start = tokens.opener(start - 1),
+            _ => start -= 1,
+        }
+    }
+}
+
+/// The brace that opens a constructor's body. One that follows a name belongs to an initialiser.
+fn after_initialisers(tokens: &Tokens, colon: usize) -> usize {
+    let opens_body = |index: usize| tokens.text(index) == b"{" && matches!(tokens.before(index), b")" | b"}" | b"...");
+    let mut index = colon;
+    while index < tokens.len() && !opens_body(index) {
+        index = tokens.next_outside(index);
+    }
+    index
+}
+
 impl Head {
     /// The head of the declaration that holds the specifier at `inside`.
     pub fn around(tokens: &Tokens, inside: usize) -> Head {
-        let mut start = inside;
-        loop {
-            match tokens.before(start) {
-                b"" | b";" | b"{" | b":" => break,
-                b"}" if tokens.text(start) != b">" => break,
-                b")" | b"]" | b"}" => start = tokens.opener(start - 1),
-                _ => start -= 1,
-            }
-        }
-
+        let start = start_of_declaration(tokens, inside);
         let mut head = Head { tokens: start..inside, parameters: None, body: None, has_trailing_return: false };
         let mut index = inside;
         loop {
@@ -93,14 +106,7 @@ impl Head {
                 b"->" => head.has_trailing_return = true,
                 b"{" if tokens.text(tokens.closer(index) + 1) == b">" => {}
                 b"{" | b":" if head.parameters.is_some() => {
-                    let mut brace = index;
-                    if tokens.text(index) == b":" {
-                        while brace < tokens.len()
-                            && !(tokens.text(brace) == b"{" && matches!(tokens.before(brace), b")" | b"}" | b"..."))
-                        {
-                            brace = tokens.next_outside(brace);
-                        }
-                    }
+                    let brace = if tokens.text(index) == b":" { after_initialisers(tokens, index) } else { index };
                     head.body = Some(index..tokens.closer(brace) + 1);
                     break;
                 }

@@ -6,13 +6,22 @@
 use warpc_frontend::HostLambda;
 
 use super::declaration::split_list;
-use super::tokens::Tokens;
+use super::tokens::{Tokens, keep_lines};
 use crate::compile::{Staged, fail};
 
 const SUPPORT: &[u8] = include_bytes!("../../runtime/lambdas.h");
 
-fn is_mark(tokens: &Tokens, index: usize) -> bool {
-    matches!(tokens.text(index), b"__warpc_host" | b"__warpc_device")
+/// The marks of execution spaces that follow a token.
+fn marks_after<'a>(tokens: &Tokens<'a>, index: usize) -> impl Iterator<Item = &'a [u8]> {
+    (index + 1..).map(|at| tokens.text(at)).take_while(|text| matches!(*text, b"__warpc_host" | b"__warpc_device"))
+}
+
+/// Whether a token is the `]` after the captures of a lambda that is marked for the device.
+fn ends_captures(tokens: &Tokens, index: usize) -> bool {
+    tokens.text(index) == b"]"
+        && tokens.before(index) != b"]"
+        && marks_after(tokens, index).any(|mark| mark == b"__warpc_device")
+        && matches!(tokens.text(index + 1 + marks_after(tokens, index).count()), b"(" | b"{")
 }
 
 /// Replaces the lambdas in preprocessed text. `lambdas` has an entry for each one that is marked for the device.
@@ -21,14 +30,7 @@ pub fn wrap(source: Vec<u8>, lambdas: &[Option<HostLambda>]) -> Staged<Vec<u8>> 
         return Ok(source);
     }
     let tokens = Tokens::new(&source);
-    let marks = |close: usize| (close + 1..).take_while(|&at| is_mark(&tokens, at)).map(|at| tokens.text(at));
-    let ends_captures = |&close: &usize| {
-        tokens.text(close) == b"]"
-            && tokens.before(close) != b"]"
-            && marks(close).any(|mark| mark == b"__warpc_device")
-            && matches!(tokens.text(close + 1 + marks(close).count()), b"(" | b"{")
-    };
-    let found: Vec<usize> = (0..tokens.len()).filter(ends_captures).collect();
+    let found: Vec<usize> = (0..tokens.len()).filter(|&index| ends_captures(&tokens, index)).collect();
     if found.len() != lambdas.len() {
         return fail("host and device code see different `__device__` lambdas; does one depend on `__CUDA_ARCH__`?");
     }
@@ -43,15 +45,11 @@ pub fn wrap(source: Vec<u8>, lambdas: &[Option<HostLambda>]) -> Staged<Vec<u8>> 
         let (start, end) = (tokens.start(open), tokens.end(tokens.closer(body)));
         let object = object(&tokens, open, index, lambda);
         output.extend_from_slice(&source[copied..start]);
-        if marks(close).any(|mark| mark == b"__warpc_host") {
+        if marks_after(&tokens, close).any(|mark| mark == b"__warpc_host") {
             output.extend([b"::__warpc_pair(", object.as_bytes(), b", ", &source[start..end], b")"].concat());
         } else {
             output.extend(object.bytes());
-            // The line breaks and line markers stay.
-            for line in source[start..end].split(|&byte| byte == b'\n').skip(1) {
-                output.push(b'\n');
-                output.extend(if line.starts_with(b"# ") { line } else { &[] });
-            }
+            keep_lines(&mut output, &source[start..end]);
         }
         copied = end;
     }

@@ -5,6 +5,8 @@
 
 mod declaration;
 mod lambdas;
+mod link;
+mod records;
 mod registry;
 mod rewrite;
 mod tokens;
@@ -12,16 +14,14 @@ mod toolchain;
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSection};
 use warpc_ir::text::Printer;
 use warpc_ir::{Diagnostic, Module, Symbol};
 
-use self::registry::{HostCode, Image, LINKED_IMAGE, OWN_IMAGE, RELOCATABLE_SECTION, Records};
+use self::records::{Image, NO_EXECUTABLE_STACK, Records};
+use self::registry::{HostCode, LINKED_IMAGE, OWN_IMAGE, RELOCATABLE_SECTION};
 use self::toolchain::{Toolchain, fingerprint};
 use crate::compile::machine::{self, Form};
 use crate::compile::{Failure, Language, Lowered, Session, Staged, cuda, fail};
@@ -54,9 +54,6 @@ pub enum Input {
     /// An object file or a library.
     Linkable(PathBuf),
 }
-
-/// The runtime does their work.
-const NVIDIA_LIBRARIES: [&str; 4] = ["cuda", "cudart", "cudart_static", "cudadevrt"];
 
 /// Every path that a method returns lies in a folder that goes with the `Host`.
 pub struct Host {
@@ -133,9 +130,7 @@ impl Host {
         let mut command = self.preprocessor(session, "c++", &rule);
         command.args(cuda::host_macros(session).iter().flat_map(|define| ["-D", define]));
         command.args(["-E", "-include"]).arg(self.toolchain.include_dir().join("cuda_runtime.h"));
-        for header in &session.options.forced_includes {
-            command.arg("-include").arg(header);
-        }
+        add_forced_includes(&mut command, session);
         let source = self.produce(command, path, "ii")?;
         self.note_dependencies(&rule);
         let text = lambdas::wrap(session.files.read_bytes(&source)?, &session.host_lambdas)?;
@@ -169,9 +164,7 @@ impl Host {
         };
         let rule = self.scratch_file("d");
         let mut command = self.preprocessor(session, language, &rule);
-        for header in &session.options.forced_includes {
-            command.arg("-include").arg(header);
-        }
+        add_forced_includes(&mut command, session);
         command.arg("-c");
         let object = self.produce(command, path, "o")?;
         self.note_dependencies(&rule);
@@ -183,7 +176,7 @@ impl Host {
         let mut lowered = session.lower(path, language)?;
         let assembly = match language {
             Language::Cuda => self.host_assembly(session, path)?,
-            _ if session.options.relocatable => EMPTY_ASSEMBLY.to_owned(),
+            _ if session.options.relocatable => NO_EXECUTABLE_STACK.to_owned(),
             _ => {
                 return fail(format!(
                     "`{}` has no host code; use -ptx or -cubin, or link it with -rdc=true",
@@ -243,89 +236,22 @@ impl Host {
         image.ptx = Some((ptx.text, ptx.target));
         Ok(image)
     }
-
-    fn objects(&mut self, session: &mut Session, inputs: &[Input]) -> Staged<Vec<PathBuf>> {
-        let object = |input: &Input| match input {
-            Input::Linkable(path) => Ok(path.clone()),
-            _ => self.compile(session, input),
-        };
-        inputs.iter().map(object).collect()
-    }
-
-    /// Links the relocatable device code of the objects, and of the static libraries that `-l` names.
-    fn linked_image(&self, session: &mut Session, objects: &[PathBuf]) -> Staged<Records> {
-        let archives = self.options.libraries.iter().filter_map(|name| {
-            self.options.library_dirs.iter().map(|folder| folder.join(format!("lib{name}.a"))).find(|it| it.exists())
-        });
-        let mut modules = Vec::new();
-        let mut seen = BTreeSet::new();
-        for path in objects.iter().cloned().chain(archives) {
-            for text in relocatable_ir(&session.files.read_bytes(&path)?) {
-                if seen.insert(fingerprint(&text)) {
-                    modules.push(warpc_ir::text::parse(&path.to_string_lossy(), &text)?);
-                }
-            }
-        }
-        let mut records = Records::default();
-        if !modules.is_empty() {
-            records.image(LINKED_IMAGE, &self.image(session, warpc_ir::link(modules)?)?);
-        }
-        Ok(records)
-    }
-
-    /// Makes the object that a link by other tools needs beside those compiled with `-rdc=true`.
-    pub fn link_device_code(&mut self, session: &mut Session, inputs: &[Input]) -> Staged<PathBuf> {
-        let objects = self.objects(session, inputs)?;
-        let records = self.linked_image(session, &objects)?;
-        self.assemble(&(records.text + EMPTY_ASSEMBLY))
-    }
-
-    /// Makes a program, or a shared library.
-    pub fn link(&mut self, session: &mut Session, inputs: &[Input], shared: bool) -> Staged<PathBuf> {
-        let objects = self.objects(session, inputs)?;
-        let mut records = self.linked_image(session, &objects)?;
-        records.string("__warpc_command", std::env::current_exe().unwrap_or_default().as_os_str().as_bytes());
-        let extras = self.assemble(&(records.text + EMPTY_ASSEMBLY))?;
-
-        let options = &self.options;
-        let mut command = self.toolchain.command();
-        command.args(&options.compiler_flags).args(shared.then_some("-shared")).arg(extras).args(&objects);
-        command.args(options.linker_flags.iter().flat_map(|flag| ["-Xlinker", flag]));
-        for folder in &options.library_dirs {
-            command.arg("-L").arg(folder);
-        }
-        let libraries = options.libraries.iter().filter(|name| !NVIDIA_LIBRARIES.contains(&name.as_str()));
-        command.args(libraries.map(|name| format!("-l{name}")));
-        let output = self.scratch_file("out");
-        command.arg(self.runtime_object()?).args(["-lstdc++", "-lm", "-ldl", "-pthread", "-o"]).arg(&output);
-        self.toolchain.run(&mut command)?;
-        Ok(output)
-    }
 }
 
-/// Says that the object needs no executable stack.
-const EMPTY_ASSEMBLY: &str = "\t.section .note.GNU-stack,\"\",%progbits\n";
+fn add_forced_includes(command: &mut Command, session: &Session) {
+    for header in &session.options.forced_includes {
+        command.arg("-include").arg(header);
+    }
+}
 
 fn ir_text(module: &Module) -> String {
     Printer::new(module).with_locations().to_string()
 }
 
-/// The IR texts in an object file, or in the members of an archive.
-fn relocatable_ir(file: &[u8]) -> Vec<String> {
-    if let Ok(archive) = ArchiveFile::parse(file) {
-        let members = archive.members().filter_map(|member| member.ok()?.data(file).ok());
-        return members.flat_map(relocatable_ir).collect();
-    }
-    let object = object::File::parse(file).ok().filter(|object| object.kind() == object::ObjectKind::Relocatable);
-    let data = object.and_then(|object| object.section_by_name(RELOCATABLE_SECTION)?.data().ok());
-    let texts = data.unwrap_or_default().split(|&byte| byte == 0).filter(|text| !text.is_empty());
-    texts.map(|text| String::from_utf8_lossy(text).into_owned()).collect()
-}
-
 /// Fails for each thing that a kernel uses and no file defines.
 fn require_definitions(module: &Module) -> Staged<()> {
-    let used = module.reachable(module.kernels().map(|(id, _)| Symbol::Function(id)));
-    let missing = used.into_iter().filter_map(|symbol| {
+    let mut errors = Vec::new();
+    for symbol in module.reachable(module.kernels().map(|(id, _)| Symbol::Function(id))) {
         let (is_there, loc) = match symbol {
             Symbol::Function(id) => {
                 let function = &module.functions[id];
@@ -336,10 +262,11 @@ fn require_definitions(module: &Module) -> Staged<()> {
                 (global.defined || global.is_dynamic_shared(), global.loc)
             }
         };
-        let name = symbols::declaration(module.name_of(symbol));
-        let error = || module.error_at(loc, format!("device code uses `{name}`, which is not defined"));
-        (!is_there).then(|| error().with_note("to define it in another file, compile both with -rdc=true"))
-    });
-    let errors: Vec<Diagnostic> = missing.collect();
+        if !is_there {
+            let name = symbols::declaration(module.name_of(symbol));
+            let error = module.error_at(loc, format!("device code uses `{name}`, which is not defined"));
+            errors.push(error.with_note("to define it in another file, compile both with -rdc=true"));
+        }
+    }
     if errors.is_empty() { Ok(()) } else { Err(Failure(errors)) }
 }

@@ -6,8 +6,9 @@
 use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpc_ir::{Linkage, Module, Space};
+use warpc_ir::{Function, Linkage, Module, Space};
 
+use super::records::Records;
 use super::rewrite::{KERNEL_MARKER, SHADOW_SUFFIX};
 use crate::compile::{Lowered, Staged, fail};
 use crate::symbols;
@@ -36,23 +37,9 @@ pub struct HostCode<'a> {
     stubs: Vec<Stub<'a>>,
 }
 
-/// Device code in the forms that a program carries.
-#[derive(Default)]
-pub struct Image {
-    pub ir: String,
-    pub opt_level: u8,
-    /// The text and its target.
-    pub ptx: Option<(String, u32)>,
-    pub cubin: Option<(Vec<u8>, u32)>,
-}
-
 impl<'a> HostCode<'a> {
     pub fn new(assembly: &'a str) -> HostCode<'a> {
-        let label = |line: &'a str| match line.trim_start().strip_prefix(".comm") {
-            Some(rest) => rest.trim_start().split(',').next(),
-            None => line.split_once(':').map(|(name, _)| name).filter(|name| !name.starts_with(['.', '\t', ' ', '#'])),
-        };
-        let labels: Vec<&str> = assembly.lines().filter_map(label).map(|name| name.trim_matches('"')).collect();
+        let labels: Vec<&str> = assembly.lines().filter_map(label_on).collect();
 
         // A static variable of a function is mangled as `_ZZ`, the function, `E` and its own name.
         let defined: FxHashSet<&str> = labels.iter().copied().collect();
@@ -78,31 +65,28 @@ impl<'a> HostCode<'a> {
 
     /// The assembly with its records. `instantiated` in `device` answers [`HostCode::instantiations`].
     pub fn registered(&self, device: &Lowered, image: &str, mut records: Records) -> Staged<String> {
-        let module = &device.module;
-        let kernels: FxHashMap<_, _> = module.kernels().map(|(_, it)| (symbols::declaration(&it.name), it)).collect();
-        let instantiated: FxHashMap<_, _> =
-            self.template_stubs().map(|stub| stub.marker).zip(&device.instantiated).collect();
-        let mut kernel_table = Vec::new();
-        for stub in &self.stubs {
-            let symbol = instantiated.get(stub.marker).copied().unwrap_or(&stub.symbol);
-            let Some(kernel) = kernels.get(&symbols::declaration(symbol)) else {
-                let name = symbols::declaration(symbol);
-                return fail(format!("only host code sees the kernel `{name}`; does it depend on `__CUDA_ARCH__`?"));
-            };
+        let mut kernel_fields = Vec::new();
+        for (stub, kernel) in self.stubs.iter().zip(self.kernels(device)?) {
             let sizes: Vec<String> = kernel.params.iter().map(|param| param.layout().0.to_string()).collect();
             let (name, table) = (records.bytes(kernel.name.as_bytes()), records.words(&sizes));
-            kernel_table.extend([stub.symbol.clone(), stub.marker.to_owned(), name, sizes.len().to_string(), table]);
+            kernel_fields.extend([stub.symbol.clone(), stub.marker.to_owned(), name, sizes.len().to_string(), table]);
         }
 
-        let shadows = self.shadows(module);
-        let mut variable_table = Vec::new();
+        let shadows = self.shadows(&device.module);
+        let mut variable_fields = Vec::new();
         for &(shadow, name) in &shadows {
-            variable_table.extend([shadow.to_owned(), records.bytes(name.as_bytes())]);
+            variable_fields.extend([shadow.to_owned(), records.bytes(name.as_bytes())]);
         }
-        let (kernel_table, variable_table) = (records.words(&kernel_table), records.words(&variable_table));
-        let counts = (self.stubs.len().to_string(), shadows.len().to_string());
-        let unit = [OBJECT_FORMAT.to_string(), image.to_owned(), counts.0, kernel_table, counts.1, variable_table];
-        let unit = records.words(&unit);
+
+        let unit_fields = [
+            OBJECT_FORMAT.to_string(),
+            image.to_owned(),
+            self.stubs.len().to_string(),
+            records.words(&kernel_fields),
+            shadows.len().to_string(),
+            records.words(&variable_fields),
+        ];
+        let unit = records.words(&unit_fields);
 
         // A file that stands alone has its own device variables, even if a header gives another file the same ones.
         let exports_shadow = |line: &str| {
@@ -112,6 +96,24 @@ impl<'a> HostCode<'a> {
         let mut output: String = self.assembly.split_inclusive('\n').filter(|line| !exports_shadow(line)).collect();
         let _ = writeln!(output, "{}\t.section warpc_units,\"aw\"\n\t.balign 8\n\t.quad {unit}", records.text);
         Ok(output)
+    }
+
+    /// The kernel that each stub stands for.
+    fn kernels<'m>(&self, device: &'m Lowered) -> Staged<Vec<&'m Function>> {
+        let by_declaration: FxHashMap<_, _> =
+            device.module.kernels().map(|(_, kernel)| (symbols::declaration(&kernel.name), kernel)).collect();
+        let instantiated: FxHashMap<_, _> =
+            self.template_stubs().map(|stub| stub.marker).zip(&device.instantiated).collect();
+
+        let mut kernels = Vec::new();
+        for stub in &self.stubs {
+            let name = symbols::declaration(instantiated.get(stub.marker).copied().unwrap_or(&stub.symbol));
+            let Some(&kernel) = by_declaration.get(&name) else {
+                return fail(format!("only host code sees the kernel `{name}`; does it depend on `__CUDA_ARCH__`?"));
+            };
+            kernels.push(kernel);
+        }
+        Ok(kernels)
     }
 
     /// The host's label for each device variable that has one, with the variable's symbol.
@@ -144,6 +146,16 @@ impl<'a> HostCode<'a> {
     }
 }
 
+/// The symbol that a line of assembly defines, unless it is local to the assembler.
+fn label_on(line: &str) -> Option<&str> {
+    let name = match line.trim_start().strip_prefix(".comm") {
+        Some(operands) => operands.trim_start().split(',').next()?,
+        None if line.starts_with(['.', '\t', ' ', '#']) => return None,
+        None => line.split_once(':')?.0,
+    };
+    Some(name.trim_matches('"'))
+}
+
 /// Whether a mangled name is that of something static or in an unnamed namespace.
 fn has_internal_name(symbol: &str) -> bool {
     let Some(mut rest) = symbol.strip_prefix("_Z") else { return false };
@@ -153,70 +165,4 @@ fn has_internal_name(symbol: &str) -> bool {
         rest = rest.get(digits + length..).unwrap_or_default();
     }
     rest.starts_with('L') || symbol.contains("_GLOBAL__N")
-}
-
-/// Assembly for constant data.
-#[derive(Default)]
-pub struct Records {
-    pub text: String,
-    labels: usize,
-}
-
-impl Records {
-    /// Starts a new piece of data, and returns its label.
-    fn start(&mut self, section: &str) -> String {
-        self.labels += 1;
-        let label = format!(".Lwarpc{}", self.labels);
-        let _ = writeln!(self.text, "\t.section {section}\n\t.balign 16\n{label}:");
-        label
-    }
-
-    fn words(&mut self, words: &[String]) -> String {
-        let label = self.start(".data.rel.ro,\"aw\"");
-        words.iter().for_each(|word| self.text += &format!("\t.quad {word}\n"));
-        label
-    }
-
-    fn bytes(&mut self, bytes: &[u8]) -> String {
-        self.bytes_in(".rodata", bytes)
-    }
-
-    /// The bytes, and a zero after them.
-    pub fn bytes_in(&mut self, section: &str, bytes: &[u8]) -> String {
-        let label = self.start(section);
-        self.text += "\t.asciz \"";
-        for &byte in bytes {
-            match byte {
-                b' '..=b'~' if byte != b'"' && byte != b'\\' => self.text.push(byte.into()),
-                _ => drop(write!(self.text, "\\{byte:03o}")),
-            }
-        }
-        self.text += "\"\n";
-        label
-    }
-
-    /// Defines `name` as the image.
-    pub fn image(&mut self, name: &str, image: &Image) {
-        let ir = self.bytes(image.ir.as_bytes());
-        let ptx = image.ptx.as_ref().map_or("0".to_owned(), |(text, _)| self.bytes(text.as_bytes()));
-        let cubin = image.cubin.as_ref().map_or("0".to_owned(), |(bytes, _)| self.bytes(bytes));
-        let ptx_arch = image.ptx.as_ref().map_or(0, |(_, arch)| *arch);
-        let (cubin_bytes, cubin_arch) = image.cubin.as_ref().map_or((0, 0), |(bytes, arch)| (bytes.len(), *arch));
-        let numbers = [cubin_bytes as u64, ptx_arch.into(), cubin_arch.into(), image.opt_level.into()];
-        let label = self.words(&[&[ir, ptx, cubin][..], &numbers.map(|number| number.to_string())].concat());
-        self.name(name, &label);
-    }
-
-    /// Defines `name` as a string.
-    pub fn string(&mut self, name: &str, bytes: &[u8]) {
-        let label = self.bytes(bytes);
-        self.name(name, &label);
-    }
-
-    fn name(&mut self, name: &str, label: &str) {
-        let _ = writeln!(self.text, "\t.set {name}, {label}");
-        if !name.starts_with(".L") {
-            let _ = writeln!(self.text, "\t.weak {name}\n\t.hidden {name}");
-        }
-    }
 }

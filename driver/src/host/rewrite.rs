@@ -8,7 +8,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::declaration::{Head, declarator, split_list};
-use super::tokens::Tokens;
+use super::tokens::{Tokens, keep_lines};
 
 /// A static variable of each stub. Its mangled name tells which kernels the host compiler instantiated.
 pub const KERNEL_MARKER: &str = "__warpc_kernel";
@@ -83,17 +83,18 @@ impl Rewriter<'_> {
             specifiers += "inline ";
         }
 
-        if let Some(body) = head.body.clone().filter(|_| loses_body) {
-            // No stand-in body suits a constructor's initialisers or a deduced result, so these are only declared.
-            if deduces_result || self.tokens.text(body.start) == b":" {
-                if head.has_qualified_name(&self.tokens) {
-                    self.replace(head.tokens.start..body.end, "");
-                } else {
-                    self.replace_marks(first_mark..head.tokens.end, "");
-                    self.replace(body.clone(), ";");
-                }
-                return body.end;
+        // No stand-in body suits a constructor's initialisers or a deduced result, so these are only declared.
+        if let Some(body) = head.body.clone()
+            && loses_body
+            && (deduces_result || self.tokens.text(body.start) == b":")
+        {
+            if head.has_qualified_name(&self.tokens) {
+                self.replace(head.tokens.start..body.end, "");
+            } else {
+                self.replace_marks(first_mark..head.tokens.end, "");
+                self.replace(body.clone(), ";");
             }
+            return body.end;
         }
 
         self.replace_marks(first_mark..head.tokens.end, &specifiers);
@@ -263,12 +264,7 @@ impl Rewriter<'_> {
     fn replace(&mut self, range: Range<usize>, text: &str) {
         let bytes = self.tokens.start(range.start)..self.tokens.end(range.end - 1);
         let mut replacement = text.as_bytes().to_vec();
-        for line in self.tokens.source[bytes.clone()].split(|&byte| byte == b'\n').skip(1) {
-            replacement.push(b'\n');
-            if line.starts_with(b"# ") && line.get(2).is_some_and(u8::is_ascii_digit) {
-                replacement.extend_from_slice(line);
-            }
-        }
+        keep_lines(&mut replacement, &self.tokens.source[bytes.clone()]);
         self.edits.push((bytes, replacement));
     }
 

@@ -30,6 +30,16 @@ fn raw_string(lexer: &mut Lexer<Kind>) {
     lexer.bump(length.map_or(rest.len(), |length| length + closing.len()));
 }
 
+/// Appends only the line breaks and line markers of `removed`, so that what follows it keeps its file and line.
+pub fn keep_lines(output: &mut Vec<u8>, removed: &[u8]) {
+    for line in removed.split(|&byte| byte == b'\n').skip(1) {
+        output.push(b'\n');
+        if let [b'#', b' ', b'0'..=b'9', ..] = line {
+            output.extend_from_slice(line);
+        }
+    }
+}
+
 pub struct Tokens<'a> {
     pub source: &'a [u8],
     tokens: Vec<(Kind, Range<usize>)>,

@@ -21,7 +21,7 @@ macro_rules! embedded {
 
 const HEADERS: &[(&str, &str)] = embedded!("include":
     "cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "driver_types.h", "host_defines.h", "warpc/attributes.def",
-    "warpc/driver_calls.def", "warpc/errors.def", "warpc/launch.h", "warpc/prelude.h",
+    "warpc/driver_calls.def", "warpc/errors.def", "warpc/launch.h", "warpc/prelude.h", "warpc/results.def",
 );
 
 /// Headers of the toolkit whose contents `cuda_runtime.h` has.
@@ -44,8 +44,9 @@ const ALIASES: &[&str] = &[
 ];
 
 const SOURCES: &[(&str, &str)] = embedded!("src":
-    "runtime.h", "simulator.h", "device.cpp", "driver.cpp", "kernels.cpp", "memory.cpp", "streams.cpp", "textures.cpp",
-    "simulator.cpp", "simulator_memory.cpp", "simulator_streams.cpp",
+    "runtime.h", "simulator.h", "simulator_memory.h", "device.cpp", "driver.cpp", "kernels.cpp", "memory.cpp",
+    "streams.cpp", "textures.cpp", "simulator.cpp", "simulator_copies.cpp", "simulator_memory.cpp",
+    "simulator_streams.cpp", "simulator_textures.cpp",
 );
 
 pub struct Toolchain {

@@ -1,41 +1,21 @@
-//! Searches for the settings with which one launch runs fastest, and keeps them for later builds.
+//! Searches for the settings with which one launch runs fastest.
 
+mod settings;
 mod workload;
 
-use serde::{Deserialize, Serialize};
+use warpc_ir::Function;
 
+pub use self::settings::Settings;
+use self::workload::Input;
 pub use self::workload::Workload;
 use crate::device::Backend;
-use crate::{Device, Error, Program};
-
-/// The version of the settings file. A later release reads every earlier one.
-const FORMAT: u32 = 1;
+use crate::{Device, Error, Launch, Module, Program};
 
 /// The register counts above which a multiprocessor holds fewer warps.
 const BUDGETS: [u32; 11] = [32, 40, 48, 56, 64, 72, 80, 96, 128, 168, 255];
 
 /// A smaller gain than this may be noise, and the defaults stay.
 const LEAST_GAIN: f32 = 1.005;
-
-/// Choices that change only speed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Settings {
-    format: u32,
-    pub opt_level: u8,
-    /// The register budget to schedule for. Without one, the back end's cost model chooses.
-    pub registers: Option<u32>,
-}
-
-impl Settings {
-    pub fn parse(text: &str) -> Result<Settings, String> {
-        let settings: Settings = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        if settings.format != FORMAT {
-            return Err(format!("its format is {}, and this warpc reads {FORMAT}", settings.format));
-        }
-        let is_valid = settings.opt_level <= 3 && settings.registers.is_none_or(|count| (24..=255).contains(&count));
-        if is_valid { Ok(settings) } else { Err("its level or register budget is out of range".to_owned()) }
-    }
-}
 
 pub struct Candidate {
     pub settings: Settings,
@@ -52,99 +32,144 @@ pub fn winner(candidates: &[Candidate]) -> &Candidate {
 
 /// Every setting that gives different machine code, with that code's program.
 fn variants(program: &Program) -> Result<Vec<(Settings, Program)>, Error> {
-    let budgets = || std::iter::once(None).chain(BUDGETS.map(Some));
-    let all = [3, 1]
-        .into_iter()
-        .flat_map(|opt_level| budgets().map(move |registers| Settings { format: FORMAT, opt_level, registers }));
     let (mut cubins, mut distinct) = (Vec::new(), Vec::new());
-    for settings in all {
-        let mut variant = program.clone();
-        variant.session.options.tuning = Some(settings);
-        let cubin = variant.cubin()?;
-        if !cubins.contains(&cubin) {
-            cubins.push(cubin);
-            distinct.push((settings, variant));
+    for opt_level in [3, 1] {
+        for registers in std::iter::once(None).chain(BUDGETS.map(Some)) {
+            let settings = Settings::new(opt_level, registers);
+            let mut variant = program.clone();
+            variant.session.options.tuning = Some(settings);
+            let cubin = variant.cubin()?;
+            if !cubins.contains(&cubin) {
+                cubins.push(cubin);
+                distinct.push((settings, variant));
+            }
         }
     }
     Ok(distinct)
 }
 
+/// Checks each candidate's results against the defaults', and times those that agree, in turns.
+pub fn search(device: &Device, program: &Program, workload: &Workload, rounds: u32) -> Result<Vec<Candidate>, Error> {
+    let (mut all_settings, mut modules) = (Vec::new(), Vec::new());
+    for (settings, variant) in variants(program)? {
+        all_settings.push(settings);
+        modules.push(device.load(&variant)?);
+    }
+    let name = kernel_name(program, workload)?;
+    let mut backend = device.backend();
+    let mut bench = Bench::new(&mut *backend, modules[0].kernel(name)?, name, workload)?;
+
+    // A candidate whose results differ gets no list of times.
+    let wanted = bench.results(&modules[0])?;
+    let mut times: Vec<Option<Vec<f32>>> = vec![Some(Vec::new())];
+    for module in &modules[1..] {
+        let got = bench.results(module)?;
+        times.push(bench.agree(&got, &wanted).then(Vec::new));
+    }
+    for _ in 0..rounds {
+        for (module, times) in modules.iter().zip(&mut times) {
+            let Some(times) = times else { continue };
+            times.push(bench.time(module)?);
+        }
+    }
+
+    let timed = all_settings.into_iter().zip(times);
+    Ok(timed.map(|(settings, times)| Candidate { settings, milliseconds: times.map(median) }).collect())
+}
+
+fn kernel_name<'a>(program: &'a Program, workload: &'a Workload) -> Result<&'a str, Error> {
+    match (&workload.kernel, &program.kernels()[..]) {
+        (Some(name), _) => Ok(name),
+        (None, &[only]) => Ok(only),
+        _ => Err(Error::plain("the launch must name its `kernel`, since the source has more than one, or none")),
+    }
+}
+
+fn median(mut times: Vec<f32>) -> f32 {
+    times.sort_by(f32::total_cmp);
+    times[times.len() / 2]
+}
+
 /// A buffer on the device, with a copy of how it starts.
-struct Buffer {
-    input: usize,
+struct Buffer<'a> {
+    input: &'a Input,
     live: u64,
     pristine: u64,
     bytes: usize,
 }
 
-fn restore<'a>(backend: &mut dyn Backend, buffers: impl IntoIterator<Item = &'a Buffer>) -> Result<(), Error> {
-    buffers.into_iter().try_for_each(|buffer| backend.copy(buffer.live, buffer.pristine, buffer.bytes))
+/// The workload on the device, ready to be launched from any candidate's module.
+struct Bench<'a> {
+    backend: &'a mut dyn Backend,
+    symbol: &'a str,
+    shape: Launch,
+    /// The bytes of each parameter.
+    values: Vec<Vec<u8>>,
+    buffers: Vec<Buffer<'a>>,
 }
 
-/// Checks each candidate's results against the defaults', and times those that agree, in turns.
-pub fn search(device: &Device, program: &Program, workload: &Workload, rounds: u32) -> Result<Vec<Candidate>, Error> {
-    let mut modules = Vec::new();
-    for (settings, variant) in variants(program)? {
-        modules.push((settings, device.load(&variant)?));
-    }
-    let name = match (&workload.kernel, &program.kernels()[..]) {
-        (Some(name), _) => name.clone(),
-        (None, [only]) => (*only).to_owned(),
-        _ => {
-            return Err(Error::plain("the launch must name its `kernel`, since the source has more than one, or none"));
-        }
-    };
-    let (kernel, shape) = (modules[0].1.kernel(&name)?, workload.shape());
-    shape.check(kernel).map_err(Error::plain)?;
+impl<'a> Bench<'a> {
+    fn new(
+        backend: &'a mut dyn Backend,
+        kernel: &'a Function,
+        name: &str,
+        workload: &'a Workload,
+    ) -> Result<Bench<'a>, Error> {
+        let shape = workload.shape().map_err(Error::plain)?;
+        shape.check(kernel).map_err(Error::plain)?;
 
-    let mut locked = device.backend();
-    let backend = &mut *locked;
-    let (mut random, mut buffers, mut values) = (warpc_sim::Random::new(1), Vec::new(), Vec::new());
-    for (index, input) in workload.args.iter().enumerate() {
-        let mut bytes = input.generate(&mut random).map_err(Error::plain)?;
-        if input.is_buffer() {
-            let (live, pristine) = (backend.upload(&bytes, true)?, backend.upload(&bytes, true)?);
-            buffers.push(Buffer { input: index, live, pristine, bytes: bytes.len() });
-            bytes = live.to_le_bytes().to_vec();
-        }
-        values.push(bytes);
-    }
-    if !kernel.params.iter().map(|param| param.layout().0 as usize).eq(values.iter().map(Vec::len)) {
-        return Err(Error::plain(format!("the launch's `args` do not match the parameters of `{name}`")));
-    }
-    let outputs: Vec<&Buffer> = buffers.iter().filter(|buffer| workload.args[buffer.input].output).collect();
-    if outputs.is_empty() {
-        return Err(Error::plain("no buffer of the launch is an `output`, so there is nothing to compare"));
-    }
-
-    let mut wanted: Vec<Vec<u8>> = Vec::new();
-    let mut times: Vec<Option<Vec<f32>>> = Vec::new();
-    for (_, module) in &modules {
-        restore(backend, &buffers)?;
-        backend.launch(module.id, &kernel.name, shape, &values)?;
-        let mut agrees = true;
-        for (position, buffer) in outputs.iter().enumerate() {
-            let mut got = vec![0; buffer.bytes];
-            backend.download(buffer.live, &mut got)?;
-            match wanted.get(position) {
-                Some(want) => agrees &= workload.args[buffer.input].agrees(&got, want),
-                None => wanted.push(got),
+        let mut random = warpc_sim::Random::new(1);
+        let (mut buffers, mut values) = (Vec::new(), Vec::new());
+        for input in &workload.args {
+            let bytes = input.generate(&mut random).map_err(Error::plain)?;
+            if input.is_buffer() {
+                let (live, pristine) = (backend.upload(&bytes, true)?, backend.upload(&bytes, true)?);
+                buffers.push(Buffer { input, live, pristine, bytes: bytes.len() });
+                values.push(live.to_le_bytes().to_vec());
+            } else {
+                values.push(bytes);
             }
         }
-        times.push(agrees.then(Vec::new));
-    }
-    for _ in 0..rounds {
-        for ((_, module), times) in modules.iter().zip(&mut times) {
-            let Some(times) = times else { continue };
-            restore(backend, outputs.iter().copied())?;
-            times.push(backend.time(module.id, &kernel.name, shape, &values)?);
+
+        let parameter_sizes = kernel.params.iter().map(|param| param.layout().0 as usize);
+        if !parameter_sizes.eq(values.iter().map(Vec::len)) {
+            return Err(Error::plain(format!("the launch's `args` do not match the parameters of `{name}`")));
         }
+        if !buffers.iter().any(|buffer| buffer.input.output) {
+            return Err(Error::plain("no buffer of the launch is an `output`, so there is nothing to compare"));
+        }
+        Ok(Bench { backend, symbol: &kernel.name, shape, values, buffers })
     }
 
-    let median = |mut times: Vec<f32>| {
-        times.sort_by(f32::total_cmp);
-        times[times.len() / 2]
-    };
-    let timed = modules.iter().zip(times);
-    Ok(timed.map(|((settings, _), times)| Candidate { settings: *settings, milliseconds: times.map(median) }).collect())
+    /// What each output holds after a launch on fresh inputs.
+    fn results(&mut self, module: &Module) -> Result<Vec<Vec<u8>>, Error> {
+        for buffer in &self.buffers {
+            self.backend.copy(buffer.live, buffer.pristine, buffer.bytes)?;
+        }
+        self.backend.launch(module.id, self.symbol, self.shape, &self.values)?;
+
+        let mut results = Vec::new();
+        for buffer in outputs(&self.buffers) {
+            let mut contents = vec![0; buffer.bytes];
+            self.backend.download(buffer.live, &mut contents)?;
+            results.push(contents);
+        }
+        Ok(results)
+    }
+
+    fn agree(&self, got: &[Vec<u8>], wanted: &[Vec<u8>]) -> bool {
+        outputs(&self.buffers).zip(got.iter().zip(wanted)).all(|(buffer, (got, want))| buffer.input.agrees(got, want))
+    }
+
+    /// The milliseconds of one launch on fresh outputs.
+    fn time(&mut self, module: &Module) -> Result<f32, Error> {
+        for buffer in outputs(&self.buffers) {
+            self.backend.copy(buffer.live, buffer.pristine, buffer.bytes)?;
+        }
+        self.backend.time(module.id, self.symbol, self.shape, &self.values)
+    }
+}
+
+fn outputs<'a>(buffers: &'a [Buffer<'a>]) -> impl Iterator<Item = &'a Buffer<'a>> {
+    buffers.iter().filter(|buffer| buffer.input.output)
 }

@@ -60,9 +60,10 @@ pub struct Input {
 }
 
 impl Workload {
-    pub fn shape(&self) -> Launch {
-        let size = |lengths: &[u32]| [0, 1, 2].map(|axis| lengths.get(axis).copied().unwrap_or(1));
-        Launch::new_3d(size(&self.grid), size(&self.block)).with_shared_bytes(self.shared)
+    pub fn shape(&self) -> Result<Launch, &'static str> {
+        let shape =
+            Launch::of_lengths(&self.grid, &self.block).ok_or("a `grid` or `block` has at most three lengths")?;
+        Ok(shape.with_shared_bytes(self.shared))
     }
 }
 
@@ -80,39 +81,57 @@ impl Input {
         if self.count > MAX_BYTES / size as u64 {
             return Err(format!("`{}` is larger than {} GiB", self.name, MAX_BYTES >> 30));
         }
-        let (lo, span) = (self.lo, self.hi.unwrap_or(1.0) - self.lo);
-        let side = ((self.count / 4) as f64).cbrt().round().max(1.0) as u64;
-        let element = |index: u64| {
-            let bits = random.below(u64::MAX);
-            let unit = (bits >> 11) as f64 / (1u64 << 53) as f64;
-            let cell = [index / 4 / side / side, index / 4 / side % side, index / 4 % side, 0][index as usize % 4];
-            match self.init {
-                Init::Zeros => 0,
-                Init::Bits => bits,
-                Init::Uniform => self.element.encode(Scalar::Real(lo + unit * span)),
-                Init::Range | Init::Sorted => self.element.encode(Scalar::Real(lo + (unit * (span + 1.0)).floor())),
-                Init::Lattice => {
-                    self.element.encode(Scalar::Real(lo + (cell as f64 + 0.35 + 0.3 * unit) / side as f64 * span))
-                }
-            }
-        };
-        let mut values: Vec<u64> = (0..self.count).map(element).collect();
+        let mut values: Vec<u64> = (0..self.count).map(|index| self.draw(index, random)).collect();
         if let (Init::Sorted, [first, .., last]) = (self.init, &mut values[..]) {
-            [*first, *last] = [lo, lo + span].map(|end| self.element.encode(Scalar::Real(end)));
+            *first = self.nearest(self.lo);
+            *last = self.nearest(self.lo + self.span());
             values.sort_unstable_by_key(|&bits| bits as i64);
         }
         Ok(values.into_iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(size)).collect())
     }
 
+    fn span(&self) -> f64 {
+        self.hi.unwrap_or(1.0) - self.lo
+    }
+
+    fn nearest(&self, real: f64) -> u64 {
+        self.element.encode(Scalar::Real(real))
+    }
+
+    /// The bits of one element.
+    fn draw(&self, index: u64, random: &mut warpc_sim::Random) -> u64 {
+        let bits = random.below(u64::MAX);
+        let below_one = (bits >> 11) as f64 / (1u64 << 53) as f64;
+        match self.init {
+            Init::Zeros => 0,
+            Init::Bits => bits,
+            Init::Uniform => self.nearest(self.lo + below_one * self.span()),
+            Init::Range | Init::Sorted => self.nearest(self.lo + (below_one * (self.span() + 1.0)).floor()),
+            Init::Lattice => {
+                let side = ((self.count / 4) as f64).cbrt().round().max(1.0) as u64;
+                let (point, axis) = (index / 4, index as usize % 4);
+                let cell = [point / side / side, point / side % side, point % side, 0][axis];
+                // Points keep near the middle of their cells, and so apart from each other.
+                let position = cell as f64 + 0.35 + 0.3 * below_one;
+                self.nearest(self.lo + position / side as f64 * self.span())
+            }
+        }
+    }
+
+    /// Whether no more than the allowed share of the elements is beyond the tolerance.
     pub fn agrees(&self, got: &[u8], want: &[u8]) -> bool {
+        if got == want {
+            return true;
+        }
         let size = self.element.bytes();
-        let differs = |(got, want): &(&[u8], &[u8])| {
-            let (a, b) = (self.element.decode(got), self.element.decode(want));
-            let tolerance = self.atol + self.rtol * b.abs();
-            got != want && !(a.is_nan() && b.is_nan()) && !(tolerance > 0.0 && (a - b).abs() <= tolerance)
-        };
-        got == want
-            || got.chunks(size).zip(want.chunks(size)).filter(differs).count() as f64
-                <= self.outliers * self.count as f64
+        let pairs = got.chunks(size).zip(want.chunks(size));
+        let outliers = pairs.filter(|(got, want)| got != want && !self.is_close(got, want)).count();
+        outliers as f64 <= self.outliers * self.count as f64
+    }
+
+    fn is_close(&self, got: &[u8], want: &[u8]) -> bool {
+        let (got, want) = (self.element.decode(got), self.element.decode(want));
+        let tolerance = self.atol + self.rtol * want.abs();
+        (got.is_nan() && want.is_nan()) || (tolerance > 0.0 && (got - want).abs() <= tolerance)
     }
 }

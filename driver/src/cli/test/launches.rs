@@ -39,6 +39,14 @@ struct Buffer {
     has_values: bool,
 }
 
+impl Buffer {
+    /// One without values counts as unwritten for its first launch only.
+    fn as_argument(&mut self) -> Argument<'_> {
+        let had_values = std::mem::replace(&mut self.has_values, true);
+        if had_values { Argument::in_out(&mut self.bytes) } else { Argument::output(&mut self.bytes) }
+    }
+}
+
 struct Test {
     module: Module,
     buffers: BTreeMap<String, Buffer>,
@@ -49,54 +57,44 @@ struct Test {
 
 impl Test {
     fn declare(&mut self, text: &str) -> Result<(), String> {
-        let (head, values) = text.split_once('=').map_or((text, None), |(head, values)| (head, Some(values)));
-        let parsed = head.trim().split_once([' ', '\t']).and_then(|(name, shape)| {
-            let (element, length) = shape.trim().strip_suffix(']')?.split_once('[')?;
-            Some((
-                name,
-                Element::named(element)?,
-                length.parse().ok().filter(|&length: &usize| length <= MAX_ELEMENTS)?,
-            ))
-        });
-        let (name, element, length) = parsed.ok_or("write a buffer as `NAME f32[LENGTH]`, and then any `= VALUES`")?;
-        let bytes =
-            values.map_or_else(|| Ok(vec![0; length * element.bytes()]), |values| parse_list(element, values))?;
-        if bytes.len() != length * element.bytes() {
-            return Err(format!("{} values are given for {length} elements", bytes.len() / element.bytes()));
-        }
+        let (head, values) = match text.split_once('=') {
+            Some((head, values)) => (head, Some(values)),
+            None => (text, None),
+        };
+        let (name, element, length) =
+            parse_declaration(head).ok_or("write a buffer as `NAME f32[LENGTH]`, and then any `= VALUES`")?;
+        let bytes = match values {
+            Some(values) => parse_exactly(length, element, values)?,
+            None => vec![0; length * element.bytes()],
+        };
         self.buffers.insert(name.to_owned(), Buffer { element, bytes, has_values: values.is_some() });
         Ok(())
     }
 
     fn launch(&mut self, text: &str) -> Result<(), String> {
-        let parsed = text.split_once("<<<").and_then(|(kernel, rest)| {
-            let (shape, arguments) = rest.split_once(">>>")?;
-            Some((kernel.trim(), parse_shape(shape)?, arguments.trim().strip_prefix('(')?.strip_suffix(')')?))
-        });
         let (kernel, shape, words) =
-            parsed.ok_or("write a launch as `KERNEL<<<4x2, 32, SHARED_BYTES>>>(ARGUMENTS)`")?;
-        let first_message = |error: Error| error.diagnostics.into_iter().map(|it| it.message).collect::<String>();
-        let params = &self.module.kernel(kernel).map_err(first_message)?.params;
+            parse_launch(text).ok_or("write a launch as `KERNEL<<<4x2, 32, SHARED_BYTES>>>(ARGUMENTS)`")?;
+        let params = &self.module.kernel(kernel).map_err(message_of)?.params;
 
         let mut unused: BTreeMap<&str, &mut Buffer> =
-            self.buffers.iter_mut().map(|(name, it)| (name.as_str(), it)).collect();
+            self.buffers.iter_mut().map(|(name, buffer)| (name.as_str(), buffer)).collect();
         let mut arguments = Vec::new();
         for (position, word) in words.split(',').map(str::trim).filter(|word| !word.is_empty()).enumerate() {
-            let Some(buffer) = unused.remove(word) else {
-                let scalar = params.get(position).filter(|param| !matches!(param.kind, ParamKind::Bytes { .. }));
-                let ty = scalar.ok_or(format!("parameter {} of `{kernel}` takes no number", position + 1))?.ty;
-                let bytes = Element::named(ty.name()).unwrap_or(Element::U32).parse(word);
-                arguments.push(Argument::bytes(bytes.map_err(|problem| problem + ", nor a buffer not yet passed")?));
+            if let Some(buffer) = unused.remove(word) {
+                arguments.push(buffer.as_argument());
                 continue;
-            };
-            let pass =
-                if std::mem::replace(&mut buffer.has_values, true) { Argument::in_out } else { Argument::output };
-            arguments.push(pass(&mut buffer.bytes));
+            }
+            let scalar = params.get(position).filter(|param| !matches!(param.kind, ParamKind::Bytes { .. }));
+            let ty = scalar.ok_or(format!("parameter {} of `{kernel}` takes no number", position + 1))?.ty;
+            let bytes = Element::named(ty.name()).unwrap_or(Element::U32).parse(word);
+            arguments.push(Argument::bytes(bytes.map_err(|problem| problem + ", nor a buffer not yet passed")?));
         }
+
+        let is_finding = |diagnostic: &Diagnostic| diagnostic.kind.is_some();
         match self.module.launch(kernel, shape, &mut arguments) {
             Ok(report) => self.printed = report.printed,
-            Err(error) if error.diagnostics.iter().all(|it| it.kind.is_some()) => self.findings = error.diagnostics,
-            Err(error) => return Err(first_message(error)),
+            Err(error) if error.diagnostics.iter().all(is_finding) => self.findings = error.diagnostics,
+            Err(error) => return Err(message_of(error)),
         }
         Ok(())
     }
@@ -107,18 +105,15 @@ impl Test {
         let tolerance: f64 = tolerance.trim().parse().map_err(|_| "the tolerance must be a number")?;
         let name = name.trim();
         let Buffer { element, bytes, .. } = self.buffers.get(name).ok_or(format!("there is no buffer `{name}`"))?;
-        let wanted = parse_list(*element, values)?;
-        if wanted.len() != bytes.len() {
-            return Err(format!(
-                "{} values are given for {} elements",
-                wanted.len() / element.bytes(),
-                bytes.len() / element.bytes()
-            ));
-        }
-        for (index, (got, want)) in bytes.chunks(element.bytes()).zip(wanted.chunks(element.bytes())).enumerate() {
+        let size = element.bytes();
+        let wanted = parse_exactly(bytes.len() / size, *element, values)?;
+
+        let number = |text: &str| text.parse().unwrap_or(f64::NAN);
+        for (index, (got, want)) in bytes.chunks(size).zip(wanted.chunks(size)).enumerate() {
+            // As text, all NaNs are equal, and 64-bit integers keep every digit.
             let (got, want) = (element.show(got), element.show(want));
-            let number = |text: &str| text.parse().unwrap_or(f64::NAN);
-            if got != want && !(tolerance > 0.0 && (number(&got) - number(&want)).abs() <= tolerance) {
+            let is_close = tolerance > 0.0 && (number(&got) - number(&want)).abs() <= tolerance;
+            if got != want && !is_close {
                 return Err(format!("`{name}[{index}]` is {got}, not {want}"));
             }
         }
@@ -126,8 +121,8 @@ impl Test {
     }
 
     fn expect_line(&mut self, wanted: &str) -> Result<(), String> {
-        let line: String =
-            self.printed.drain(..self.printed.find('\n').map_or(self.printed.len(), |end| end + 1)).collect();
+        let end = self.printed.find('\n').map_or(self.printed.len(), |newline| newline + 1);
+        let line: String = self.printed.drain(..end).collect();
         if line.trim() == wanted { Ok(()) } else { Err(format!("the kernel printed {line:?}")) }
     }
 
@@ -137,18 +132,39 @@ impl Test {
     }
 }
 
+fn message_of(error: Error) -> String {
+    error.diagnostics.into_iter().map(|diagnostic| diagnostic.message).collect()
+}
+
+/// `NAME f32[LENGTH]`
+fn parse_declaration(text: &str) -> Option<(&str, Element, usize)> {
+    let (name, array) = text.trim().split_once([' ', '\t'])?;
+    let (element, length) = array.trim().strip_suffix(']')?.split_once('[')?;
+    let length: usize = length.parse().ok()?;
+    (length <= MAX_ELEMENTS).then_some((name, Element::named(element)?, length))
+}
+
+/// `KERNEL<<<SHAPE>>>(ARGUMENTS)`
+fn parse_launch(text: &str) -> Option<(&str, Launch, &str)> {
+    let (kernel, rest) = text.split_once("<<<")?;
+    let (shape, arguments) = rest.split_once(">>>")?;
+    let arguments = arguments.trim().strip_prefix('(')?.strip_suffix(')')?;
+    Some((kernel.trim(), parse_shape(shape)?, arguments))
+}
+
+/// `4x2, 32`, or `4x2, 32, SHARED_BYTES`
 fn parse_shape(text: &str) -> Option<Launch> {
-    let size = |text: &str| {
-        let lengths: Vec<u32> = text.split('x').map(|length| length.trim().parse().ok()).collect::<Option<_>>()?;
-        (lengths.len() <= 3).then(|| [0, 1, 2].map(|axis| lengths.get(axis).copied().unwrap_or(1)))
-    };
-    match text.split(',').collect::<Vec<_>>()[..] {
-        [grid, block] => Some(Launch::new_3d(size(grid)?, size(block)?)),
-        [grid, block, shared] => {
-            Some(Launch::new_3d(size(grid)?, size(block)?).with_shared_bytes(shared.trim().parse().ok()?))
-        }
-        _ => None,
-    }
+    let (grid, rest) = text.split_once(',')?;
+    let (block, shared_bytes) = rest.split_once(',').unwrap_or((rest, "0"));
+    let lengths = |size: &str| size.split('x').map(|length| length.trim().parse().ok()).collect::<Option<Vec<u32>>>();
+    let shape = Launch::of_lengths(&lengths(grid)?, &lengths(block)?)?;
+    Some(shape.with_shared_bytes(shared_bytes.trim().parse().ok()?))
+}
+
+fn parse_exactly(length: usize, element: Element, list: &str) -> Result<Vec<u8>, String> {
+    let bytes = parse_list(element, list)?;
+    let given = bytes.len() / element.bytes();
+    if given == length { Ok(bytes) } else { Err(format!("{given} values are given for {length} elements")) }
 }
 
 /// Each word is a value, a run `0*32` or a range `0..32`.
@@ -156,9 +172,13 @@ fn parse_list(element: Element, list: &str) -> Result<Vec<u8>, String> {
     let count = |text: &str| text.parse::<i32>().ok().filter(|count| count.unsigned_abs() as usize <= MAX_ELEMENTS);
     let mut bytes = Vec::new();
     for word in list.split([' ', '\t', ',']).filter(|word| !word.is_empty()) {
-        if let Some((value, Some(times))) = word.split_once('*').map(|(value, times)| (value, count(times))) {
+        if let Some((value, times)) = word.split_once('*')
+            && let Some(times) = count(times)
+        {
             bytes.extend(element.parse(value)?.repeat(times.max(0) as usize));
-        } else if let Some((Some(start), Some(end))) = word.split_once("..").map(|(a, b)| (count(a), count(b))) {
+        } else if let Some((start, end)) = word.split_once("..")
+            && let (Some(start), Some(end)) = (count(start), count(end))
+        {
             for value in start..end {
                 bytes.extend(element.parse(&value.to_string())?);
             }

@@ -79,7 +79,7 @@ pub fn run(console: &mut Console, arguments: Arguments) -> Staged<ExitCode> {
 /// What opens the device for a file, unless the chosen one cannot judge it.
 fn opener(text: &str, choice: DeviceChoice, running: &Running) -> Option<impl FnOnce() -> Result<Device, Error>> {
     // Only the simulator can tell what a kernel printed, or name a finding.
-    let [finds, prints] = ["finds", "prints"].map(|wanted| directives(text).any(|(_, word, _)| word == wanted));
+    let (finds, prints) = (has_directive(text, "finds"), has_directive(text, "prints"));
     let machine_code = choice == DeviceChoice::SimSass;
     if (choice == DeviceChoice::Gpu && (finds || prints)) || (machine_code && finds) {
         return None;
@@ -92,6 +92,7 @@ fn opener(text: &str, choice: DeviceChoice, running: &Running) -> Option<impl Fn
     })
 }
 
+/// Finds the test files at `path`. A path that the user named must be one, or be a folder.
 fn collect(path: &Path, is_named: bool, found: &mut Vec<PathBuf>) -> Staged<()> {
     if path.is_dir() && (is_named || !path.is_symlink()) {
         let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -99,22 +100,29 @@ fn collect(path: &Path, is_named: bool, found: &mut Vec<PathBuf>) -> Staged<()> 
         entries.sort();
         return entries.iter().try_for_each(|entry| collect(entry, false, found));
     }
-    if is_named || path.extension().is_some_and(|extension| ["cu", "ptx", "ir"].iter().any(|known| extension == *known))
-    {
-        if directives(&Files::default().read_text(path)?).any(|(_, word, _)| word == "launch" || word == "show") {
-            found.push(path.to_owned());
-        } else if is_named {
-            return fail(format!("`{}` has no `// launch:` or `// show:` line", path.display()));
-        }
+    let is_device_code = matches!(path.extension().and_then(|extension| extension.to_str()), Some("cu" | "ptx" | "ir"));
+    if !is_named && !is_device_code {
+        return Ok(());
+    }
+
+    let text = Files::default().read_text(path)?;
+    if has_directive(&text, "launch") || has_directive(&text, "show") {
+        found.push(path.to_owned());
+    } else if is_named {
+        return fail(format!("`{}` has no `// launch:` or `// show:` line", path.display()));
     }
     Ok(())
+}
+
+fn has_directive(text: &str, wanted: &str) -> bool {
+    directives(text).any(|(_, word, _)| word == wanted)
 }
 
 /// Each directive's line number, word and the rest of its line.
 fn directives(text: &str) -> impl Iterator<Item = (u32, &str, &str)> {
     (1..).zip(text.lines()).filter_map(|(number, line)| {
-        let (word, rest) =
-            line.trim_start().strip_prefix(['/', ';'])?.trim_start_matches(['/', ' ', '\t']).split_once(':')?;
+        let comment = line.trim_start().strip_prefix(['/', ';'])?;
+        let (word, rest) = comment.trim_start_matches(['/', ' ', '\t']).split_once(':')?;
         DIRECTIVES.contains(&word).then_some((number, word, rest.trim()))
     })
 }
