@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Runs every `sh` block of the README and the manual, or of the pages named, as a reader would type it.
+"""Runs every `sh` and `python` block of the README and the manual, or of the pages named, as a reader would type it.
 
 Each page gets a scratch folder that looks like the top of the repository, with the files of `samples` added. To keep
-this quick, cargo builds the dev profile wherever a page says `--release`. Two comments have a meaning:
+this quick, cargo builds the dev profile wherever a page says `--release`. Python runs in the `venv` that the page
+has made. In `sh` blocks, two comments have a meaning:
 
     # needs THING    the block ends before this line, unless THING is a program on the PATH; "a GPU" never is
     # fails ...      this line must fail
@@ -57,8 +58,8 @@ def furnish(folder: Path) -> None:
 def passes(page: Path, environment: dict[str, str]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         furnish(Path(folder))
-        for block in re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
-            command = ["bash", "-c", script_of(block)]
+        for language, block in re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+            command = ["bash", "-c", script_of(block)] if language == "sh" else ["venv/bin/python", "-c", block]
             done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
             if done.returncode != 0:
                 print(block, (done.stdout + done.stderr).decode(errors="replace")[-3000:], sep="\n")

@@ -135,7 +135,8 @@ def arbitrate(seed: int, answers: dict[str, str], gpu: Gpu, args: argparse.Names
     print(f"seed {seed}: {answers}, nvcc -G: {debug}, ptxas -O0: {unoptimised}, simulator: {simulated}", flush=True)
     if not debug == unoptimised == simulated == answers["cubin"]:
         return "failed"
-    return "wrong from " + " and ".join(name for route, name in [("nvcc", "nvcc"), ("ptx", "ptxas")] if answers[route] != debug)
+    culprits = [tool for route, tool in [("nvcc", "nvcc"), ("ptx", "ptxas")] if answers[route] != debug]
+    return "wrong from " + " and ".join(culprits)
 
 
 def main() -> int:

@@ -1,3 +1,5 @@
+//! Compiles the kernel to PTX for `main.rs` to include, with no CUDA toolkit.
+
 use std::error::Error;
 use std::path::PathBuf;
 

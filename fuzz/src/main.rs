@@ -96,8 +96,10 @@ fn run(arguments: &Arguments, progress: &mpsc::Sender<u64>) -> io::Result<bool> 
         io::stdout().write_all(whole_program(&Vec::from_iter(&kernels)).as_bytes())?;
     } else if arguments.print_memory {
         io::stdout().write_all(&launch::memory())?;
+    } else if let Some(path) = &arguments.file {
+        return try_file(path, arguments);
     } else {
-        return arguments.file.as_ref().map_or_else(|| campaign(arguments, progress), |path| try_file(path, arguments));
+        return campaign(arguments, progress);
     }
     Ok(true)
 }
@@ -121,7 +123,8 @@ fn main() -> io::Result<ExitCode> {
     let arguments = Arguments::parse();
     // Launches this small run fastest on one core. To use more, start several campaigns.
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().map_err(io::Error::other)?;
-    let ((progress, batches), patience) = (mpsc::channel(), Duration::from_secs(arguments.patience));
+    let (progress, batches) = mpsc::channel();
+    let patience = Duration::from_secs(arguments.patience);
     std::thread::spawn(move || watch(batches, patience));
     let all_agree = warpc_frontend::on_deep_stack(|| run(&arguments, &progress))??;
     Ok(if all_agree { ExitCode::SUCCESS } else { ExitCode::FAILURE })

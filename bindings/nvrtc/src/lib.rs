@@ -219,4 +219,25 @@ mod tests {
             assert_eq!(nvrtcGetPTXSize(program, &mut size), Status::InvalidProgram);
         }
     }
+
+    #[test]
+    fn lowers_a_name_expression_and_gives_a_cubin() {
+        let text = c"template <class T> __global__ void k(T *x) { *x = 1; }";
+        let (mut program, mut name, mut size) = (null_mut(), null(), 0);
+        unsafe {
+            assert_eq!(nvrtcCreateProgram(&mut program, text.as_ptr(), null(), 0, null(), null()), Status::Success);
+            assert_eq!(nvrtcAddNameExpression(program, c"k<float>".as_ptr()), Status::Success);
+            assert_eq!(nvrtcCompileProgram(program, 1, &c"-arch=sm_90".as_ptr()), Status::Success);
+            assert_eq!(nvrtcGetLoweredName(program, c"k<float>".as_ptr(), &mut name), Status::Success);
+            let symbol = CStr::from_ptr(name).to_bytes();
+            assert_eq!(symbol, b"_Z1kIfEvPT_");
+
+            nvrtcGetCUBINSize(program, &mut size);
+            let mut cubin = vec![0; size];
+            nvrtcGetCUBIN(program, cubin.as_mut_ptr());
+            assert!(cubin.starts_with(b"\x7fELF") && cubin.windows(symbol.len()).any(|bytes| bytes == symbol));
+            assert_eq!(nvrtcGetLoweredName(program, c"k<int>".as_ptr(), &mut name), Status::NameExpressionNotValid);
+            nvrtcDestroyProgram(&mut program);
+        }
+    }
 }

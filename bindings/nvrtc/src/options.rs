@@ -32,9 +32,9 @@ pub fn parse(words: &[String]) -> Result<Request, String> {
         if value.is_empty() && WITH_VALUE.contains(&name) {
             value = words.next().unwrap_or_default();
         }
-        request
-            .apply(name, value.trim())
-            .ok_or_else(|| format!("error: the option `{word}` is invalid or not supported"))?;
+        if request.apply(name, value.trim()).is_none() {
+            return Err(format!("error: the option `{word}` is invalid or not supported"));
+        }
     }
     Ok(request)
 }

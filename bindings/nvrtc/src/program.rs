@@ -1,6 +1,7 @@
 //! What an `nvrtcProgram` holds, and its compilation, in safe Rust.
 
 use std::ffi::CString;
+use std::path::Path;
 
 use warpc::Source;
 
@@ -50,10 +51,11 @@ impl Program {
     }
 
     fn translate(&self, options: &warpc::Options) -> Result<Compiled, warpc::Error> {
-        let add = |source: Source, (name, text): &(String, String)| {
-            source.with_header(&std::path::Path::new(HEADERS).join(name).to_string_lossy(), text)
-        };
-        let program = warpc::compile(&self.headers.iter().fold(Source::cuda(&self.name, &self.text), add), options)?;
+        let mut source = Source::cuda(&self.name, &self.text);
+        for (name, text) in &self.headers {
+            source = source.with_header(&Path::new(HEADERS).join(name).to_string_lossy(), text);
+        }
+        let program = warpc::compile(&source, options)?;
         let (ptx, cubin) = match options.arch.is_some_and(warpc::Arch::has_machine_code) {
             true => (None, program.cubin()?),
             false => (Some(program.ptx()?), Vec::new()),

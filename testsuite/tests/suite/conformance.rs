@@ -1,6 +1,7 @@
 //! Whole programs on the simulator, against what they print when nvcc builds them for a GPU.
 
 use std::path::Path;
+use std::process::Command;
 
 use libtest_mimic::Trial;
 
@@ -44,7 +45,7 @@ fn prints_what_is_expected(source: &Path) -> Outcome {
         ("WARPC_SEED", "2"),
     ];
     for (name, value) in settings {
-        let printed = stdout_of(std::process::Command::new(&program).env(name, value))?;
+        let printed = stdout_of(Command::new(&program).env(name, value))?;
         if printed != expected {
             return Err(format!("with {name}={value} it printed\n{printed}\ninstead of\n{expected}").into());
         }
@@ -77,7 +78,7 @@ fn is_refused(source: &Path) -> Outcome {
 }
 
 /// The command must exit with 1, and point at a marked line with the word of its mark.
-fn reports(command: &mut std::process::Command, source: &Path, mark: &str) -> Outcome {
+fn reports(command: &mut Command, source: &Path, mark: &str) -> Outcome {
     let output = command.output()?;
     let report = String::from_utf8_lossy(&output.stderr).replace(&*source.to_string_lossy(), "FILE");
     let own_words: String = report.lines().filter(|line| !line.contains(mark)).collect();

@@ -1,4 +1,4 @@
-//! Keeps the manual true. `.ci/commands.py` runs its `sh` blocks, and `examples/library` tests its Rust.
+//! Keeps the manual true. `.ci/commands.py` runs its shell and Python, and `examples/library` tests its Rust.
 //!
 //! A `console` block holds one `$ warpc ...` line, and what that prints at the top of the repository. A block after the
 //! line `<!-- file: PATH -->` holds that file.

@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use libtest_mimic::Trial;
 
-use crate::programs::Project;
-use crate::support::Outcome;
+use crate::project::Project;
+use crate::support::{Outcome, trials};
 
 pub fn trials() -> Vec<Trial> {
-    vec![
-        Trial::test("files::unicode_names", unicode_names),
-        Trial::test("files::mishaps_are_named", mishaps_are_named),
-        Trial::test("files::threads_do_not_change_the_output", threads_do_not_change_the_output),
-        Trial::test("files::a_failed_build_keeps_the_old_output", a_failed_build_keeps_the_old_output),
-        Trial::test("files::a_killed_build_leaves_nothing", a_killed_build_leaves_nothing),
-        Trial::test("files::parallel_builds_share_a_cache", parallel_builds_share_a_cache),
-        Trial::test("files::bisecting_counts_through_all_stages", bisecting_counts_through_all_stages),
+    trials!["files":
+        unicode_names,
+        mishaps_are_named,
+        threads_do_not_change_the_output,
+        a_failed_build_keeps_the_old_output,
+        a_killed_build_leaves_nothing,
+        parallel_builds_share_a_cache,
+        bisecting_counts_through_all_stages,
     ]
 }
 

@@ -2,13 +2,13 @@
 
 use libtest_mimic::Trial;
 
-use crate::programs::Project;
-use crate::support::Outcome;
+use crate::project::Project;
+use crate::support::{Outcome, trials};
 
 pub fn trials() -> Vec<Trial> {
-    vec![
-        Trial::test("found_on_hardware::a_warp_is_gathered_after_a_break", a_warp_is_gathered_after_a_break),
-        Trial::test("found_on_hardware::a_half_is_widened_by_a_move", a_half_is_widened_by_a_move),
+    trials!["found_on_hardware":
+        a_warp_is_gathered_after_a_break,
+        a_half_is_widened_by_a_move,
     ]
 }
 

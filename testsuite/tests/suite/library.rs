@@ -242,13 +242,13 @@ fn a_bad_pass_is_named() -> Outcome {
     Ok(())
 }
 
+struct Choice(fn(&State) -> usize);
+
 impl Heuristic for Choice {
     fn choose(&self, state: &State) -> usize {
         self.0(state)
     }
 }
-
-struct Choice(fn(&State) -> usize);
 
 fn scheduled_by(choose: fn(&State) -> usize) -> Outcome<Program> {
     let text = "__global__ void k(int *x) {

@@ -12,6 +12,7 @@ mod mutation;
 mod nvdisasm;
 mod passes;
 mod programs;
+mod project;
 mod ptx;
 mod snapshots;
 mod support;

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use libtest_mimic::Trial;
 use warpc_ir::eval::Evaluator;
-use warpc_ir::{Diagnostic, Function, Module, Space};
+use warpc_ir::{Diagnostic, Function, Module, Space, Type};
 use warpc_opt::{Goal, Observer, Optimizer, Options, PASSES};
 
 use crate::support::*;
@@ -17,13 +17,16 @@ pub fn trials() -> Vec<Trial> {
     for_each_file("passes", files("passes", "ir"), check)
 }
 
+/// Tests the `run` lines against a module, and as an observer, after each pass.
 struct Referee<'a> {
     runs: Vec<&'a str>,
 }
 
 fn number(text: &str) -> u64 {
-    text.strip_prefix("0x")
-        .map_or_else(|| text.parse::<i64>().unwrap() as u64, |digits| u64::from_str_radix(digits, 16).unwrap())
+    match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).unwrap(),
+        None => text.parse::<i64>().unwrap() as u64,
+    }
 }
 
 impl Referee<'_> {
@@ -38,18 +41,14 @@ impl Referee<'_> {
             let id = module.function_named(name).unwrap();
             let (function, mut evaluator) = (&module.functions[id], Evaluator::new(module));
             let buffer = evaluator.allocate(Space::Global, &(0..64u32).flat_map(u32::to_le_bytes).collect::<Vec<u8>>());
-            let arg =
-                |(text, ty): (&str, warpc_ir::Type)| if text == "buffer" { buffer } else { number(text) & ty.mask() };
-            let args: Vec<u64> = args.split(", ").zip(function.param_types()).map(arg).collect();
+            let value = |(text, ty): (&str, Type)| if text == "buffer" { buffer } else { number(text) & ty.mask() };
+            let args: Vec<u64> = args.split(", ").zip(function.param_types()).map(value).collect();
             let returned = evaluator.call(id, &args).unwrap_or_else(|stop| panic!("{stage}: {run}: {stop:?}"));
             // A kernel's result is the first word of the buffer.
             let first_word = u32::from_le_bytes(evaluator.bytes(buffer, 4).unwrap().try_into().unwrap());
             let mask = function.returns.first().map_or(u32::MAX.into(), |ty| ty.mask());
-            assert_eq!(
-                returned.first().copied().unwrap_or(first_word.into()),
-                number(expected) & mask,
-                "{stage}: {run}"
-            );
+            let result = returned.first().copied().unwrap_or(first_word.into());
+            assert_eq!(result, number(expected) & mask, "{stage}: {run}");
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use libtest_mimic::Trial;
-use tempfile::TempDir;
 
+use crate::project::Project;
 use crate::support::{Outcome, in_suite, needing, stdout_of, trials, warpc};
 
 pub fn trials() -> Vec<Trial> {
@@ -16,6 +16,8 @@ pub fn trials() -> Vec<Trial> {
         passes_arguments_and_the_exit_status,
         profiles_each_line,
         refuses_mistakes_on_the_command_line,
+        picks_one_architecture_from_gencode,
+        names_the_statuses_of_the_driver_api,
         writes_rules_for_make,
         reads_an_options_file,
         results_depend_only_on_their_inputs,
@@ -28,37 +30,6 @@ pub fn trials() -> Vec<Trial> {
     trials.extend(needing("cmake", trials!["programs": cmake_example]));
     trials.extend(needing("ccache", trials!["programs": second_build_comes_from_ccache]));
     trials
-}
-
-pub struct Project(pub TempDir);
-
-impl Project {
-    pub fn new(files: &[(&str, &str)]) -> Outcome<Project> {
-        let folder = tempfile::Builder::new().prefix("a \"folder\" ").tempdir()?;
-        files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
-        Ok(Project(folder))
-    }
-
-    pub fn command(&self, arguments: &str) -> Command {
-        let mut command = warpc();
-        command.current_dir(self.0.path()).args(arguments.split(' ')).env("WARPC_DEVICE", "sim");
-        command
-    }
-
-    pub fn warpc(&self, arguments: &str) -> Outcome<String> {
-        stdout_of(&mut self.command(arguments))
-    }
-
-    /// What a command that must fail says.
-    pub fn refusal(&self, arguments: &str) -> Outcome<String> {
-        let output = self.command(arguments).output()?;
-        assert_eq!(output.status.code(), Some(1), "{arguments}");
-        Ok(String::from_utf8(output.stderr)?)
-    }
-
-    fn run(&self, program: &str) -> Outcome<String> {
-        stdout_of(Command::new(self.0.path().join(program)).env("WARPC_DEVICE", "sim"))
-    }
 }
 
 fn links_objects_with_host_code() -> Outcome {
@@ -158,6 +129,8 @@ fn refuses_mistakes_on_the_command_line() -> Outcome {
         ("k.cu -arch=compute_90 -cubin", "no machine code"),
         ("absent.cu -ptx", "absent.cu"),
         ("k.cu -ptx -o k.cu", "replace the input"),
+        ("opt k.cu -o k.cu", "replace the input"),
+        ("tune k.cu -o k.cu", "replace the input"),
         ("k.txt -ptx", "-x cu"),
         ("run k.cu --check --device gpu", "need the simulator"),
         ("k.cu -ptx --diagnostics-format json", "\"line\":1"),
@@ -165,6 +138,24 @@ fn refuses_mistakes_on_the_command_line() -> Outcome {
         let report = project.refusal(arguments)?;
         assert!(report.contains(words), "{arguments}: {report}");
     }
+    Ok(())
+}
+
+fn picks_one_architecture_from_gencode() -> Outcome {
+    let project = Project::new(&[("k.cu", "__global__ void k() {}")])?;
+    for (options, target) in [
+        ("-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]", ".target sm_90"),
+        ("-gencode=arch=compute_86,code=sm_86 -gencode arch=compute_80,code=compute_80", ".target sm_80"),
+    ] {
+        assert!(project.warpc(&format!("k.cu -ptx -o - {options}"))?.contains(target), "{options}");
+    }
+    Ok(())
+}
+
+fn names_the_statuses_of_the_driver_api() -> Outcome {
+    let source =
+        "#include <cuda.h>\nint main() { const char *name; cuGetErrorName(CUresult(401), &name); puts(name); }";
+    assert_eq!(Project::new(&[("k.cu", source)])?.warpc("run k.cu")?, "CUDA_ERROR_ILLEGAL_STATE\n");
     Ok(())
 }
 
@@ -242,6 +233,7 @@ fn tunes_a_launch() -> Outcome {
     let project = Project::new(&[
         ("k.cu", source),
         ("k.toml", launch),
+        ("four.toml", &launch.replace("[1]", "[1, 1, 1, 9]")),
         ("slow.json", slow),
         ("new.json", &slow.replace(": 1, \"o", ": 9, \"o")),
     ])?;
@@ -249,13 +241,16 @@ fn tunes_a_launch() -> Outcome {
     assert!(table.lines().count() > 2 && table.contains("saved") && !table.contains("differ"), "{table}");
     project.warpc("k.cu -cubin --tuning k.tuning.json")?;
     assert_ne!(project.warpc("k.cu --emit=sass")?, project.warpc("k.cu --emit=sass --tuning slow.json")?);
+    assert!(project.refusal("tune k.cu --simulate --launch four.toml")?.contains("at most three lengths"));
     assert!(project.refusal("k.cu -cubin --tuning new.json")?.contains("format is 9"));
     Ok(())
 }
 
 fn completes_options() -> Outcome {
-    let script = stdout_of(warpc().args(["completions", "bash"]))?;
-    assert!(script.contains("--maxrregcount") && script.contains("--check"));
+    for shell in ["bash", "zsh", "fish"] {
+        let script = stdout_of(warpc().args(["completions", shell]))?;
+        assert!(script.contains("maxrregcount") && script.contains("bless"), "{shell}");
+    }
     Ok(())
 }
 

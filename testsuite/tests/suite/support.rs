@@ -39,7 +39,7 @@ macro_rules! trials {
 }
 pub(crate) use trials;
 
-/// Marks trials as ignored unless NVIDIA's `tool` is on the `PATH`.
+/// Marks trials as ignored unless `tool` is on the `PATH`.
 pub fn needing(tool: &str, trials: Vec<Trial>) -> Vec<Trial> {
     let is_absent = Command::new(tool).arg("--version").output().is_err();
     trials.into_iter().map(|trial| trial.with_ignored_flag(is_absent)).collect()
