@@ -3,7 +3,6 @@
 //! Core instructions have their rows here, and intrinsics bring theirs from the IR's table. An instruction needs all
 //! that its matching rows need.
 
-use std::fmt::Write;
 use std::sync::LazyLock;
 
 use warpc_ir::{Intrinsic, Type};
@@ -102,7 +101,7 @@ const CORE: &[(&str, (u8, u16), &str)] = &[
 const EARLIER_ON_HOPPER: (Requirement, Requirement) = (Requirement::new(81, 89), Requirement::new(78, 90));
 
 /// Every opcode of PTX 9.0 that has no row, so that it can be told from a misspelling.
-const UNIMPLEMENTED: &str = "alloca applypriority brkpt clusterlaunchcontrol createpolicy discard elect getctarank \
+pub(crate) const UNIMPLEMENTED: &str = "alloca applypriority brkpt clusterlaunchcontrol createpolicy discard elect getctarank \
     griddepcontrol istypep mapa mbarrier multimem pmevent setmaxnreg stackrestore stacksave suld suq sured sust \
     tcgen05 tensormap tld4 txq vabsdiff vadd vmad vmax vmin vset vset2 vset4 vshl vshr vsub wgmma";
 
@@ -122,10 +121,14 @@ pub(crate) fn mnemonic_of(intrinsic: Intrinsic) -> &'static str {
 /// An intrinsic that needs no more than the oldest PTX that we write has no row of its own.
 pub(crate) fn requirement_of_intrinsic(intrinsic: Intrinsic, target: u16) -> Option<Requirement> {
     let own = Requirement::new(intrinsic.info().ptx_version, intrinsic.info().target);
-    let (late, early) = EARLIER_ON_HOPPER;
-    (own.version > Version::OLDEST_WRITTEN).then_some(if own == late && target >= early.target { early } else { own })
+    if own.version <= Version::OLDEST_WRITTEN {
+        return None;
+    }
+    let (on_ada, on_hopper) = EARLIER_ON_HOPPER;
+    Some(if own == on_ada && target >= on_hopper.target { on_hopper } else { own })
 }
 
+/// Every row: the core instructions, and then the intrinsics.
 pub fn forms() -> Vec<Form> {
     let core = CORE.iter().map(|&(pattern, (version, target), example)| Form {
         pattern,
@@ -145,7 +148,7 @@ pub fn forms() -> Vec<Form> {
     core.chain(intrinsics).collect()
 }
 
-fn example_of(intrinsic: Intrinsic) -> String {
+pub(crate) fn example_of(intrinsic: Intrinsic) -> String {
     let info = intrinsic.info();
     let register = |ty: Type| match ty.bits() {
         1 => "p",
@@ -159,22 +162,33 @@ fn example_of(intrinsic: Intrinsic) -> String {
 
 /// What an instruction such as `ld.global.nc.f32` needs, apart from any row of its intrinsic.
 pub(crate) fn requirement(mnemonic: &str) -> Requirement {
-    let (opcode, modifiers) = mnemonic.split_once('.').unwrap_or((mnemonic, ""));
-    let matches = |pattern: &str| {
-        let mut parts = pattern.split('.').map(|part| part.split('|'));
-        parts.next().is_some_and(|mut opcodes| opcodes.any(|known| known == opcode))
-            && parts.all(|mut wanted| wanted.any(|word| modifiers.split('.').any(|modifier| modifier == word)))
-    };
-    // Most rows fail on their first letters, which are much quicker to look at.
+    // Most rows fail on their first letters, which are much quicker to look at. Those that need nothing are left out.
     static INITIALS: LazyLock<Vec<u64>> = LazyLock::new(|| {
-        let opcodes = |pattern: &'static str| pattern.split('.').take(1).flat_map(|opcodes| opcodes.split('|'));
-        let initials = |pattern| opcodes(pattern).fold(0, |bits, opcode| bits | initial(opcode));
-        CORE.iter().map(|&(pattern, since, _)| if since == ALWAYS { 0 } else { initials(pattern) }).collect()
+        CORE.iter().map(|&(pattern, since, _)| if since == ALWAYS { 0 } else { initials_of(pattern) }).collect()
     });
+
+    let (opcode, modifiers) = mnemonic.split_once('.').unwrap_or((mnemonic, ""));
     let wanted = initial(opcode);
-    let candidates = CORE.iter().zip(INITIALS.iter()).filter(|&(_, initials)| initials & wanted != 0);
-    let rows = candidates.map(|(row, _)| row).filter(|(pattern, ..)| matches(pattern));
-    rows.fold(Requirement::default(), |sum, &(_, (version, target), _)| sum.and(Requirement::new(version, target)))
+    let mut needed = Requirement::default();
+    for (&(pattern, (version, target), _), initials) in CORE.iter().zip(INITIALS.iter()) {
+        if initials & wanted != 0 && matches_pattern(pattern, opcode, modifiers) {
+            needed = needed.and(Requirement::new(version, target));
+        }
+    }
+    needed
+}
+
+fn matches_pattern(pattern: &str, opcode: &str, modifiers: &str) -> bool {
+    let is_present = |word: &str| modifiers.split('.').any(|modifier| modifier == word);
+    let mut parts = pattern.split('.');
+    let opcodes = parts.next().unwrap_or_default();
+    opcodes.split('|').any(|known| known == opcode) && parts.all(|choices| choices.split('|').any(is_present))
+}
+
+/// The bits of all the opcodes of a pattern.
+fn initials_of(pattern: &str) -> u64 {
+    let opcodes = pattern.split('.').next().unwrap_or_default();
+    opcodes.split('|').fold(0, |bits, opcode| bits | initial(opcode))
 }
 
 /// One bit, chosen by an opcode's first two letters.
@@ -184,25 +198,4 @@ fn initial(opcode: &str) -> u64 {
 
 pub(crate) fn is_unimplemented(opcode: &str) -> bool {
     UNIMPLEMENTED.split(' ').any(|known| known == opcode)
-}
-
-/// The table as a Markdown page.
-pub fn reference() -> String {
-    let mut page = String::from(
-        "# PTX instruction reference\n\n\
-         This page is generated from the table in `backends/ptx/src/forms.rs`; a test keeps it current.\n\n\
-         A form is an opcode with modifiers that must all be present, in any order; `/` separates alternatives.\n\
-         An instruction needs the greatest version and target among the forms that it matches. In the examples, `p` is\n\
-         a predicate, and `h`, `r` and `d` are registers of 16, 32 and 64 bits.\n\n\
-         | Form | Least PTX | Least target | Example |\n|---|---|---|---|\n",
-    );
-    for Form { pattern, requirement: Requirement { version, target }, example } in forms() {
-        let [pattern, example] = [pattern.replace('|', "/"), example.replace('|', "\\|")];
-        let _ = writeln!(page, "| `{pattern}` | {version} | sm_{target} | `{example}` |");
-    }
-    page += "\n## Also read and written, on every target\n\n";
-    let basic = Intrinsic::ALL.iter().filter(|&&intrinsic| requirement_of_intrinsic(intrinsic, 0).is_none());
-    basic.for_each(|&intrinsic| _ = writeln!(page, "- `{}`", example_of(intrinsic)));
-    let refused: Vec<String> = UNIMPLEMENTED.split(' ').map(|opcode| format!("`{opcode}`")).collect();
-    page + "\n## Refused by name\n\n" + &refused.join(", ") + ", `cp.async.bulk`, and everything on clusters.\n"
 }

@@ -9,12 +9,14 @@
 mod expand;
 mod forms;
 mod read;
+mod reference;
 mod syntax;
 mod version;
 mod write;
 
 pub use expand::expand_for_target;
-pub use forms::{Form, forms, reference};
+pub use forms::{Form, forms};
 pub use read::{expand_inline_asm, read};
+pub use reference::reference;
 pub use version::{Requirement, TARGETS, Version};
 pub use write::{Options, Ptx, write};

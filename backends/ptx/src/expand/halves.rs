@@ -9,7 +9,6 @@ use super::Expander;
 
 impl Expander<'_, '_> {
     pub(super) fn scalar_float(&mut self, op: Op, result: Type, args: &[Value]) -> Value {
-        let from = self.b.ty(args[0]);
         match op {
             Op::FNeg | Op::FAbs => {
                 let bits = self.b.bitcast(Type::I16, args[0]);
@@ -17,20 +16,8 @@ impl Expander<'_, '_> {
                 let changed = self.b.binary_imm(op, bits, mask);
                 self.b.bitcast(result, changed)
             }
-            Op::FMin(mode) | Op::FMax(mode) => {
-                let [a, b] = [args[0], args[1]].map(|arg| {
-                    let single = self.widen(arg);
-                    if mode.ftz && from == Type::F16 { self.flush_half(single) } else { single }
-                });
-                let plain = MinMaxMode { propagate_nan: false, ..mode };
-                let mut chosen =
-                    self.b.binary(if op == Op::FMin(mode) { Op::FMin(plain) } else { Op::FMax(plain) }, a, b);
-                if mode.propagate_nan {
-                    let (unordered, nan) = (self.b.fcmp(FloatCond::Nan, a, b), self.b.int(Type::F32, 0x7fff_ffff));
-                    chosen = self.b.select(unordered, nan, chosen);
-                }
-                self.narrow(result, Rounding::Nearest, chosen)
-            }
+            Op::FMin(mode) => self.extreme(Op::FMin, mode, result, args),
+            Op::FMax(mode) => self.extreme(Op::FMax, mode, result, args),
             Op::FConvert(mode) if mode.saturate || mode.ftz => {
                 let mut single = self.single_for(args[0]);
                 single = self.b.unary(Op::FConvert(FloatMode { rounding: Rounding::Nearest, ..mode }), single);
@@ -44,23 +31,41 @@ impl Expander<'_, '_> {
                 let single = self.round_to_odd(args, |rounding| Op::IntToFloat(sign, rounding));
                 self.narrow(result, rounding, single)
             }
-            _ => {
-                let wide: Values = args.iter().map(|&arg| self.widen(arg)).collect();
-                let single = match op {
-                    Op::FCmp { cond, .. } => return self.b.fcmp(cond, wide[0], wide[1]),
-                    Op::FloatToInt(sign, mode) => {
-                        return self.b.op(Op::FloatToInt(sign, FloatMode::rounded(mode.rounding)), result, &wide);
-                    }
-                    Op::Fma(_) => self.round_to_odd(&wide, |rounding| Op::Fma(FloatMode::rounded(rounding))),
-                    Op::FRound(mode) => self.b.op(Op::FRound(FloatMode::rounded(mode.rounding)), Type::F32, &wide),
-                    // Single precision has more than twice the digits, so these round twice without harm.
-                    Op::FAdd(_) => self.b.fadd(wide[0], wide[1]),
-                    Op::FSub(_) => self.b.fsub(wide[0], wide[1]),
-                    _ => self.b.fmul(wide[0], wide[1]),
-                };
-                self.narrow(from, Rounding::Nearest, single)
-            }
+            _ => self.through_single(op, result, args),
         }
+    }
+
+    /// A minimum or maximum, through the plain one of single precision.
+    fn extreme(&mut self, op: fn(MinMaxMode) -> Op, mode: MinMaxMode, result: Type, args: &[Value]) -> Value {
+        let flushes_halves = mode.ftz && self.b.ty(args[0]) == Type::F16;
+        let [a, b] = [args[0], args[1]].map(|arg| {
+            let single = self.widen(arg);
+            if flushes_halves { self.flush_half(single) } else { single }
+        });
+        let mut chosen = self.b.binary(op(MinMaxMode { propagate_nan: false, ..mode }), a, b);
+        if mode.propagate_nan {
+            let unordered = self.b.fcmp(FloatCond::Nan, a, b);
+            let nan = self.b.int(Type::F32, 0x7fff_ffff);
+            chosen = self.b.select(unordered, nan, chosen);
+        }
+        self.narrow(result, Rounding::Nearest, chosen)
+    }
+
+    fn through_single(&mut self, op: Op, result: Type, args: &[Value]) -> Value {
+        let wide: Values = args.iter().map(|&arg| self.widen(arg)).collect();
+        let single = match op {
+            Op::FCmp { cond, .. } => return self.b.fcmp(cond, wide[0], wide[1]),
+            Op::FloatToInt(sign, mode) => {
+                return self.b.op(Op::FloatToInt(sign, FloatMode::rounded(mode.rounding)), result, &wide);
+            }
+            Op::Fma(_) => self.round_to_odd(&wide, |rounding| Op::Fma(FloatMode::rounded(rounding))),
+            Op::FRound(mode) => self.b.op(Op::FRound(FloatMode::rounded(mode.rounding)), Type::F32, &wide),
+            // Single precision has more than twice the digits, so these round twice without harm.
+            Op::FAdd(_) => self.b.fadd(wide[0], wide[1]),
+            Op::FSub(_) => self.b.fsub(wide[0], wide[1]),
+            _ => self.b.fmul(wide[0], wide[1]),
+        };
+        self.narrow(self.b.ty(args[0]), Rounding::Nearest, single)
     }
 
     /// Exact, from a type of at most 32 bits.

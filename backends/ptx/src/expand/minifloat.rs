@@ -2,6 +2,7 @@
 
 use warpc_ir::*;
 
+/// A format of 8-bit floats.
 pub struct Minifloat {
     mantissa_bits: i64,
     bias: i64,

@@ -8,6 +8,8 @@ use super::modifiers::{Kind, Modifiers, PtxType};
 use super::operands::exactly;
 use crate::syntax::Operand;
 
+const UNSUITED_RESULTS: &str = "the results do not suit the comparison";
+
 fn comparison(m: &mut Modifiers, ty: PtxType) -> Result<Op> {
     let integer = |word: &str| {
         let cond = match word {
@@ -63,27 +65,31 @@ impl Lifter<'_, '_> {
         }
 
         match (d, &outcomes[..]) {
-            (&Operand::Pair(p, q), &[first, second]) if m.opcode == "setp" => {
+            _ if m.opcode == "set" => {
+                let result = self.outcomes_as_number(&outcomes, ty, result_type)?;
+                self.set(d, result_type, result)
+            }
+            (&Operand::Pair(p, q), &[first, second]) => {
                 self.set(&Operand::Name(p), PtxType::PRED, first)?;
                 self.set(&Operand::Name(q), PtxType::PRED, second)
             }
-            (_, &[only]) if m.opcode == "setp" => self.set(d, PtxType::PRED, only),
-            _ if m.opcode == "setp" || (outcomes.len() == 2) != (result_type.ty.bits() == 32 && ty.ty.is_packed()) => {
-                Err("the results do not suit the comparison".to_owned())
-            }
-            _ => {
-                let part =
-                    if outcomes.len() == 2 && result_type.ty.is_int() { Type::I16 } else { result_type.ty.element() };
-                let yes = if part.is_float() { self.b.float(part, 1.0) } else { self.b.int(part, -1) };
-                let no = self.b.int(part, 0);
-                let parts: Values = outcomes.iter().map(|&outcome| self.b.select(outcome, yes, no)).collect();
-                if part.bits() * parts.len() as u32 != result_type.ty.bits() {
-                    return Err("the results do not suit the comparison".to_owned());
-                }
-                let result = self.b.concatenate(result_type.ty, &parts);
-                self.set(d, result_type, result)
-            }
+            (_, &[only]) => self.set(d, PtxType::PRED, only),
+            _ => Err(UNSUITED_RESULTS.to_owned()),
         }
+    }
+
+    /// The result of `set`, in which true is 1.0 or all ones. Packed operands give one half for each outcome.
+    fn outcomes_as_number(&mut self, outcomes: &[Value], compared: PtxType, result: PtxType) -> Result<Value> {
+        let is_pair = outcomes.len() == 2;
+        let wants_pair = result.ty.bits() == 32 && compared.ty.is_packed();
+        let part = if is_pair && result.ty.is_int() { Type::I16 } else { result.ty.element() };
+        if is_pair != wants_pair || part.bits() * outcomes.len() as u32 != result.ty.bits() {
+            return Err(UNSUITED_RESULTS.to_owned());
+        }
+        let yes = if part.is_float() { self.b.float(part, 1.0) } else { self.b.int(part, -1) };
+        let no = self.b.int(part, 0);
+        let parts: Values = outcomes.iter().map(|&outcome| self.b.select(outcome, yes, no)).collect();
+        Ok(self.b.concatenate(result.ty, &parts))
     }
 
     /// `selp` and `slct`.

@@ -121,19 +121,46 @@ impl Lifter<'_, '_> {
             _ => None,
         };
         let signature = callee.map(|id| self.unit.module.functions[id].declaration());
+        let mut args = self.arguments(arguments, signature.as_ref())?;
+        let (bindings, types) = self.result_places(results)?;
 
-        let mut args = Vec::new();
+        let values = match callee.zip(signature) {
+            Some((id, callee)) => {
+                if !self.suits(&callee, &args, &types) {
+                    return Err(format!("this call does not match the declaration of `{name}`"));
+                }
+                for (arg, ty) in args.iter_mut().zip(callee.param_types()) {
+                    *arg = self.b.bitcast(ty, *arg);
+                }
+                self.b.emit(Op::Call(id), &args, &callee.returns)
+            }
+            None => {
+                args.insert(0, self.get(&Operand::Name(name), PtxType::bits(Type::I64))?);
+                self.b.emit(Op::CallIndirect, &args, &types)
+            }
+        };
+        let mut values = values.into_iter();
+        bindings.into_iter().try_for_each(|binding| self.unpack_argument(binding, &mut values))
+    }
+
+    /// The values that a call passes. A constant takes its width from the callee, if that is known.
+    fn arguments(&mut self, arguments: &[Operand], callee: Option<&Function>) -> Result<Vec<Value>> {
+        let mut values = Vec::new();
         for argument in arguments {
-            match (argument, signature.as_ref().and_then(|callee| callee.params.get(args.len()))) {
-                (Operand::Name(name), _) => {
-                    let binding = self.resolve(name)?;
-                    self.pack_argument(binding, &mut args)?;
-                }
-                (constant, param) => {
-                    args.push(self.get(constant, PtxType::bits(param.map_or(Type::I32, |param| param.ty)))?)
-                }
+            if let Operand::Name(name) = argument {
+                let binding = self.resolve(name)?;
+                self.pack_argument(binding, &mut values)?;
+            } else {
+                let param = callee.and_then(|callee| callee.params.get(values.len()));
+                let ty = param.map_or(Type::I32, |param| param.ty);
+                values.push(self.get(argument, PtxType::bits(ty))?);
             }
         }
+        Ok(values)
+    }
+
+    /// Where a call's results go, and the types of the values in which they travel.
+    fn result_places(&mut self, results: &[Operand]) -> Result<(Vec<Binding>, Vec<Type>)> {
         let (mut bindings, mut types) = (Vec::new(), Vec::new());
         for result in results {
             let Operand::Name(name) = result else { return Err("a result must have a name".to_owned()) };
@@ -145,25 +172,13 @@ impl Lifter<'_, '_> {
             }
             bindings.push(binding);
         }
+        Ok((bindings, types))
+    }
 
-        let values = match callee.zip(signature) {
-            Some((id, callee)) => {
-                let fits = args.iter().map(|&arg| self.b.ty(arg).bits()).eq(callee.param_types().map(Type::bits))
-                    && (types.is_empty()
-                        || types.iter().map(|ty| ty.bits()).eq(callee.returns.iter().map(|ty| ty.bits())));
-                if !fits || callee.is_kernel {
-                    return Err(format!("this call does not match the declaration of `{name}`"));
-                }
-                let args: Vec<Value> =
-                    args.iter().zip(callee.param_types()).map(|(&arg, ty)| self.b.bitcast(ty, arg)).collect();
-                self.b.emit(Op::Call(id), &args, &callee.returns)
-            }
-            None => {
-                args.insert(0, self.get(&Operand::Name(name), PtxType::bits(Type::I64))?);
-                self.b.emit(Op::CallIndirect, &args, &types)
-            }
-        };
-        let mut values = values.into_iter();
-        bindings.into_iter().try_for_each(|binding| self.unpack_argument(binding, &mut values))
+    /// Only widths must agree, and a call may ignore all results.
+    fn suits(&self, callee: &Function, args: &[Value], results: &[Type]) -> bool {
+        let arguments_fit = args.iter().map(|&arg| self.b.ty(arg).bits()).eq(callee.param_types().map(Type::bits));
+        let results_fit = results.iter().map(|ty| ty.bits()).eq(callee.returns.iter().map(|ty| ty.bits()));
+        !callee.is_kernel && arguments_fit && (results.is_empty() || results_fit)
     }
 }

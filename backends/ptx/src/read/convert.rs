@@ -46,13 +46,11 @@ impl Lifter<'_, '_> {
     }
 
     fn saturate_integer(&mut self, mut value: Value, from: PtxType, to: PtxType) -> Value {
-        let greatest = |ty: PtxType| ty.ty.mask() >> u32::from(ty.kind == Kind::Signed);
-        if from.kind == Kind::Signed && (to.kind == Kind::Unsigned || to.ty.bits() < from.ty.bits()) {
-            let least = if to.kind == Kind::Signed { !greatest(to) as i64 } else { 0 };
-            value = self.b.binary_imm(Op::Max(Sign::Signed), value, least);
+        if from.least() < to.least() {
+            value = self.b.binary_imm(Op::Max(Sign::Signed), value, to.least());
         }
-        if greatest(to) < greatest(from) {
-            value = self.b.binary_imm(Op::Min(from.sign()), value, greatest(to) as i64);
+        if to.greatest() < from.greatest() {
+            value = self.b.binary_imm(Op::Min(from.sign()), value, to.greatest() as i64);
         }
         self.b.resize(from.sign(), to.ty, value)
     }
@@ -74,17 +72,7 @@ impl Lifter<'_, '_> {
     fn convert_pair(&mut self, m: &mut Modifiers, operands: &[Operand]) -> Result {
         let narrow = m.words.iter().any(|word| matches!(*word, "e4m3x2" | "e5m2x2"));
         if narrow && m.contains("f16x2") && m.has("satfinite") {
-            m.require(&["rn"])?;
-            let pack =
-                if m.require(&["e4m3x2", "e5m2x2"])? == "e4m3x2" { Intrinsic::PackE4M3 } else { Intrinsic::PackE5M2 };
-            let (ty, [d, a]) = (m.ty(|_| true)?, exactly(operands)?);
-            let pair = self.get(a, ty)?;
-            let singles = [16, 0].map(|offset| {
-                let half = self.b.extract(Type::F16, pair, offset);
-                self.b.op(Op::FConvert(FloatMode::IEEE), Type::F32, &[half])
-            });
-            let result = self.b.op(pack, Type::I16, &singles);
-            return self.set(d, PtxType::bits(Type::I16), result);
+            return self.convert_halves_to_bytes(m, operands);
         }
         if narrow || !(m.contains("rz") || m.contains("relu")) {
             return self.intrinsic(m, operands);
@@ -97,6 +85,23 @@ impl Lifter<'_, '_> {
         let pair = self.b.concatenate(to.ty, &halves);
         let result = if m.has("relu") { self.rectify(pair) } else { pair };
         self.set(d, to, result)
+    }
+
+    /// Converts a pair of `f16` to a pair of 8-bit floats, by way of single precision.
+    fn convert_halves_to_bytes(&mut self, m: &mut Modifiers, operands: &[Operand]) -> Result {
+        m.require(&["rn"])?;
+        let pack = match m.require(&["e4m3x2", "e5m2x2"])? {
+            "e4m3x2" => Intrinsic::PackE4M3,
+            _ => Intrinsic::PackE5M2,
+        };
+        let (ty, [d, a]) = (m.ty(|_| true)?, exactly(operands)?);
+        let pair = self.get(a, ty)?;
+        let singles = [16, 0].map(|offset| {
+            let half = self.b.extract(Type::F16, pair, offset);
+            self.b.op(Op::FConvert(FloatMode::IEEE), Type::F32, &[half])
+        });
+        let result = self.b.op(pack, Type::I16, &singles);
+        self.set(d, PtxType::bits(Type::I16), result)
     }
 
     pub fn convert_address(&mut self, m: &mut Modifiers, operands: &[Operand]) -> Result {

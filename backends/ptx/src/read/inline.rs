@@ -3,7 +3,7 @@
 use warpc_ir::*;
 
 use super::Result;
-use super::lifter::{Binding, Lifter, State, Unit};
+use super::lifter::{Binding, Lifter, Register, State, Unit};
 use super::modifiers::PtxType;
 use crate::syntax;
 
@@ -87,7 +87,7 @@ impl Lifter<'_, '_> {
         for (index, item) in items.iter().enumerate() {
             self.item(item, labels.remove(&Some(index)))?;
         }
-        let read = |(register, ty): (super::lifter::Register, Type)| {
+        let read = |(register, ty): (Register, Type)| {
             let value = self.b.get(register.variable);
             self.b.bitcast(ty, value)
         };

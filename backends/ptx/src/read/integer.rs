@@ -72,11 +72,9 @@ impl Lifter<'_, '_> {
     }
 
     /// Clamps a signed value to the range of a narrower type.
-    pub fn clamp(&mut self, value: Value, to: PtxType) -> Value {
-        let greatest = if to.kind == Kind::Signed { to.ty.mask() >> 1 } else { to.ty.mask() } as i64;
-        let raised =
-            self.b.binary_imm(Op::Max(Sign::Signed), value, if to.kind == Kind::Signed { !greatest } else { 0 });
-        self.b.binary_imm(Op::Min(Sign::Signed), raised, greatest)
+    fn clamp(&mut self, value: Value, to: PtxType) -> Value {
+        let raised = self.b.binary_imm(Op::Max(Sign::Signed), value, to.least());
+        self.b.binary_imm(Op::Min(Sign::Signed), raised, to.greatest() as i64)
     }
 
     fn saturating(&mut self, op: Op, ty: PtxType, a: Value, b: Value) -> Result<Value> {

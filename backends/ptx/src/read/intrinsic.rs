@@ -3,7 +3,7 @@
 use warpc_ir::*;
 
 use super::Result;
-use super::lifter::Lifter;
+use super::lifter::{Binding, Lifter};
 use super::modifiers::{Modifiers, PtxType};
 use super::operands::Fit;
 use crate::forms;
@@ -20,6 +20,18 @@ fn same_modifiers(template: &str, m: &Modifiers) -> bool {
         && words.clone().count() == m.words.len()
         && words.clone().all(|word| m.contains(word))
         && words.filter(ordered).eq(m.words.iter().copied().filter(ordered))
+}
+
+/// The error for an instruction that has neither a handler nor a template.
+fn why_unknown(opcode: &str, spelled: &str) -> String {
+    let has_this_opcode = |&intrinsic: &Intrinsic| forms::mnemonic_of(intrinsic).split('.').next() == Some(opcode);
+    if forms::is_unimplemented(opcode) {
+        format!("the PTX instruction `{opcode}` is not implemented")
+    } else if Intrinsic::ALL.iter().any(has_this_opcode) {
+        format!("`{spelled}` is not valid, or not implemented")
+    } else {
+        format!("`{opcode}` is not a PTX instruction")
+    }
 }
 
 /// The operands that a template's placeholders stand for.
@@ -54,13 +66,7 @@ impl Lifter<'_, '_> {
             m.words.clear();
             return self.apply(intrinsic, &template.operands, &operands, from_generic);
         }
-        let has_rows =
-            Intrinsic::ALL.iter().any(|&intrinsic| forms::mnemonic_of(intrinsic).split('.').next() == Some(m.opcode));
-        Err(mismatch.unwrap_or_else(|| match m.opcode {
-            opcode if forms::is_unimplemented(opcode) => format!("the PTX instruction `{opcode}` is not implemented"),
-            _ if has_rows => format!("`{spelled}` is not valid, or not implemented"),
-            opcode => format!("`{opcode}` is not a PTX instruction"),
-        }))
+        Err(mismatch.unwrap_or_else(|| why_unknown(m.opcode, &spelled)))
     }
 
     /// Rewrites other spellings of an intrinsic into that of its template. Says whether its address is generic.
@@ -88,7 +94,7 @@ impl Lifter<'_, '_> {
                 let register = self.new_register(PtxType::B32);
                 let mask = self.b.intrinsic(Intrinsic::ActiveMask, &[])[0];
                 self.write(register, Sign::Unsigned, mask);
-                self.bind_outermost("%active".to_owned(), super::lifter::Binding::Register(register));
+                self.bind_outermost("%active".to_owned(), Binding::Register(register));
                 m.words.push("sync");
                 operands.push(Operand::Name("%active"));
             }
@@ -129,9 +135,8 @@ impl Lifter<'_, '_> {
             self.unify(intrinsic, wanted, given, &mut bindings)?;
         }
         let args: Vec<Value> = bindings.args.into_iter().collect::<Option<_>>().ok_or("an operand is missing")?;
-        if (0..args.len())
-            .any(|index| intrinsic.needs_constant(index) && self.b.function.as_const(args[index]).is_none())
-        {
+        let mut constants = (0..args.len()).filter(|&index| intrinsic.needs_constant(index));
+        if constants.any(|index| self.b.function.as_const(args[index]).is_none()) {
             return Err("expected a constant".to_owned());
         }
         for (value, destination) in self.b.intrinsic(intrinsic, &args).into_iter().zip(&bindings.results) {

@@ -1,13 +1,16 @@
-//! The state of lifting one function: its scopes, labels and registers, and the dispatch on opcodes.
+//! The state of lifting one function: its scopes, labels and registers.
 
 use rustc_hash::FxHashMap;
 use warpc_ir::*;
 
 use super::Result;
 use super::declare::Storage;
-use super::modifiers::{Modifiers, PtxType};
-use crate::syntax::{Declaration, Declarator, Instruction, Item, ItemKind, Operand};
+use super::modifiers::PtxType;
+use crate::syntax::{Declaration, Declarator, Item, ItemKind};
 use crate::{Requirement, Version, forms};
+
+/// The most that one variable in local memory may take.
+const MAX_FRAME: u64 = 512 << 10;
 
 /// What all functions of a module share.
 pub struct Unit {
@@ -15,6 +18,7 @@ pub struct Unit {
     pub symbols: FxHashMap<String, Symbol>,
     /// The declared version and target.
     pub available: Requirement,
+    /// What each mnemonic seen so far needs.
     requirements: FxHashMap<String, Requirement>,
 }
 
@@ -42,11 +46,15 @@ impl Unit {
         Ok(())
     }
 
-    fn check_version(&mut self, mnemonic: &str) -> Result {
-        let requirement =
-            self.requirements.get(mnemonic).copied().unwrap_or_else(|| {
-                *self.requirements.entry(mnemonic.to_owned()).or_insert(forms::requirement(mnemonic))
-            });
+    pub fn check_version(&mut self, mnemonic: &str) -> Result {
+        let requirement = match self.requirements.get(mnemonic) {
+            Some(&known) => known,
+            None => {
+                let found = forms::requirement(mnemonic);
+                self.requirements.insert(mnemonic.to_owned(), found);
+                found
+            }
+        };
         requirement.check(mnemonic, self.available)
     }
 }
@@ -78,6 +86,7 @@ struct Scope {
     ranges: FxHashMap<String, (i64, PtxType)>,
 }
 
+/// Where the carry flag is kept: in a variable for a whole PTX function, and in a slot for `asm` statements.
 pub enum Carry {
     Variable(Variable),
     Slot(Slot),
@@ -119,8 +128,6 @@ pub struct Lifter<'l, 'f> {
 
 /// The labels of each scope, under the index of its opening brace.
 pub type Labels<'a> = FxHashMap<Option<usize>, Vec<&'a str>>;
-
-type Handler<'l, 'f> = fn(&mut Lifter<'l, 'f>, &mut Modifiers, &[Operand]) -> Result;
 
 impl<'l, 'f> Lifter<'l, 'f> {
     pub fn new(b: &'l mut Builder<'f>, unit: &'l mut Unit, state: &'l mut State) -> Lifter<'l, 'f> {
@@ -179,7 +186,6 @@ impl<'l, 'f> Lifter<'l, 'f> {
     }
 
     pub fn declare(&mut self, declaration: &Declaration) -> Result {
-        const MAX_FRAME: u64 = 512 << 10;
         let storage = Storage::of(declaration)?;
         for declarator in &declaration.declarators {
             let name = declarator.name;
@@ -192,34 +198,37 @@ impl<'l, 'f> Lifter<'l, 'f> {
                 (_, Some(_)) => return Err("`<N>` is implemented only for scalar registers".to_owned()),
                 (None, _) if storage.lanes == 1 => Binding::Register(self.new_register(storage.ty)),
                 (None, _) => Binding::Vector((0..storage.lanes).map(|_| self.new_register(storage.ty)).collect()),
-                (Some(space @ (Space::Local | Space::Param)), _) => {
-                    let size = storage.size(declarator)?;
-                    if size > MAX_FRAME {
-                        return Err(format!("`{name}` exceeds the limit of {MAX_FRAME} bytes of local memory"));
-                    }
-                    let slot = self.b.function.new_slot(size, storage.align, name);
-                    if space == Space::Local {
-                        Binding::Local(slot)
-                    } else {
-                        Binding::Param(slot, storage.pieces(declarator)?)
-                    }
+                (Some(Space::Local), _) => Binding::Local(self.declare_slot(storage, declarator)?),
+                (Some(Space::Param), _) => {
+                    Binding::Param(self.declare_slot(storage, declarator)?, storage.pieces(declarator)?)
                 }
-                (Some(space), _) => {
-                    let mut global = Global { loc: self.b.loc, ..storage.global(space, declarator)? };
-                    global.linkage = Linkage::Internal;
-                    if self.unit.symbols.contains_key(name) {
-                        global.name = format!("{name}${}", self.unit.module.globals.len());
-                    }
-                    let unique = global.name.clone();
-                    let id = self.unit.module.globals.push(global);
-                    self.unit.symbols.insert(unique, Symbol::Global(id));
-                    self.unit.initialize(id, storage, declarator)?;
-                    Binding::Symbol(Symbol::Global(id))
-                }
+                (Some(space), _) => Binding::Symbol(self.declare_static(storage, space, declarator)?),
             };
             self.bind(name, binding)?;
         }
         Ok(())
+    }
+
+    fn declare_slot(&mut self, storage: Storage, declarator: &Declarator) -> Result<Slot> {
+        let name = declarator.name;
+        let size = storage.size(declarator)?;
+        if size > MAX_FRAME {
+            return Err(format!("`{name}` exceeds the limit of {MAX_FRAME} bytes of local memory"));
+        }
+        Ok(self.b.function.new_slot(size, storage.align, name))
+    }
+
+    /// A variable of the module that only this function can name.
+    fn declare_static(&mut self, storage: Storage, space: Space, declarator: &Declarator) -> Result<Symbol> {
+        let mut global = Global { loc: self.b.loc, linkage: Linkage::Internal, ..storage.global(space, declarator)? };
+        if self.unit.symbols.contains_key(declarator.name) {
+            global.name = format!("{}${}", declarator.name, self.unit.module.globals.len());
+        }
+        let unique = global.name.clone();
+        let id = self.unit.module.globals.push(global);
+        self.unit.symbols.insert(unique, Symbol::Global(id));
+        self.unit.initialize(id, storage, declarator)?;
+        Ok(Symbol::Global(id))
     }
 
     /// A label may be used above its own line, so those of a scope are declared when it opens.
@@ -281,93 +290,5 @@ impl<'l, 'f> Lifter<'l, 'f> {
             _ => return Err("this cannot stand here".to_owned()),
         }
         Ok(())
-    }
-
-    fn instruction(&mut self, instruction: &Instruction) -> Result {
-        let mut modifiers = Modifiers::of(instruction);
-        if !self.state.is_inline {
-            self.unit.check_version(instruction.mnemonic)?;
-        }
-        let guard = instruction.guard.as_ref().map(|guard| self.get(guard, PtxType::PRED)).transpose()?;
-        let mut rejoin = None;
-        let handler = match Self::computation(&modifiers) {
-            Some(handler) => {
-                self.guard = guard;
-                handler
-            }
-            None if modifiers.opcode == "bra" => {
-                self.guard = guard;
-                Self::branch
-            }
-            None => {
-                if let Some(guard) = guard {
-                    let (guarded, after) = (self.b.new_block(), self.b.new_block());
-                    self.b.branch(guard, guarded, after);
-                    self.b.switch_to(guarded);
-                    rejoin = Some(after);
-                }
-                Self::action(modifiers.opcode)
-            }
-        };
-        let result = handler(self, &mut modifiers, &instruction.operands);
-        self.guard = None;
-        rejoin.into_iter().for_each(|after| self.b.fall_into(after));
-        result.and_then(|()| modifiers.leftover())
-    }
-
-    /// The handler of an instruction that only writes registers, which a guard turns into a select.
-    fn computation(modifiers: &Modifiers) -> Option<Handler<'l, 'f>> {
-        let approximate = modifiers.contains("approx") || modifiers.contains("full");
-        Some(match modifiers.opcode {
-            "ex2" | "tanh" if modifiers.words.iter().any(|word| word.contains("16")) => Self::approximate_half,
-            _ if approximate => return None,
-            "add" | "sub" | "mul" | "fma" | "mad" | "div" | "rcp" | "sqrt" if modifiers.is_float() => {
-                Self::float_arithmetic
-            }
-            "min" | "max" if modifiers.is_float() => Self::float_extreme,
-            "abs" | "neg" if modifiers.is_float() => Self::float_sign,
-            "copysign" => Self::copysign,
-            "testp" => Self::classify,
-            "add" | "min" | "max" if modifiers.contains("s16x2") || modifiers.contains("u16x2") => Self::packed_integer,
-            "add" | "sub" | "addc" | "subc" => Self::add,
-            "mul" | "mad" | "madc" | "mul24" | "mad24" => Self::multiply,
-            "div" | "rem" | "min" | "max" => Self::integer_binary,
-            "abs" | "neg" => Self::integer_sign,
-            "sad" => Self::sum_of_differences,
-            "dp2a" => Self::dot_pairs,
-            "vadd2" | "vsub2" | "vavrg2" | "vabsdiff2" | "vmin2" | "vmax2" => Self::video,
-            "vadd4" | "vsub4" | "vavrg4" | "vabsdiff4" | "vmin4" | "vmax4" => Self::video,
-            "and" | "or" | "xor" | "not" | "cnot" => Self::logic,
-            "lop3" => Self::lookup_logic,
-            "shl" | "shr" => Self::shift,
-            "shf" => Self::funnel,
-            "popc" | "clz" | "brev" | "bfind" => Self::count_bits,
-            "bfe" => Self::extract_field,
-            "bfi" => Self::insert_field,
-            "bmsk" | "szext" => Self::mask_or_extend,
-            "fns" => Self::find_nth_set,
-            "prmt" => Self::permute,
-            "setp" | "set" => Self::compare,
-            "selp" | "slct" => Self::choose,
-            "mov" => Self::copy,
-            "cvt" => Self::convert,
-            "cvta" | "isspacep" => Self::convert_address,
-            _ => return None,
-        })
-    }
-
-    fn action(opcode: &str) -> Handler<'l, 'f> {
-        match opcode {
-            "ld" | "ldu" => Self::load,
-            "st" => Self::store,
-            "atom" | "red" => Self::atomic,
-            "membar" | "fence" => Self::fence,
-            "prefetch" | "prefetchu" => Self::prefetch,
-            "brx" => Self::indexed_branch,
-            "call" => Self::call,
-            "ret" | "exit" | "trap" => Self::end,
-            "wmma" => Self::wmma,
-            _ => Self::intrinsic,
-        }
     }
 }

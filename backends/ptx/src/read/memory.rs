@@ -17,7 +17,8 @@ fn lanes(m: &mut Modifiers, ty: PtxType) -> Result<usize> {
     }
 }
 
-/// Everything but the space. The access is aligned to its size.
+/// Takes the ordering, scope and cache hint of an access that is aligned to its size. The first of `orderings` is the
+/// default.
 fn access(m: &mut Modifiers, space: Space, bytes: usize, orderings: &[Ordering]) -> Result<Access> {
     let mut access = Access::plain(space, bytes as u64);
     access.ordering =
@@ -94,14 +95,15 @@ impl Lifter<'_, '_> {
             && let Ok(Binding::KernelParam(index)) = self.resolve(name)
             && !matches!(self.b.function.params[index].kind, ParamKind::Bytes { .. })
         {
-            let (param, size) = (self.b.param(index), i64::from(ty.ty.bytes()));
-            if space != Space::Param
-                || !(0..=i64::from(self.b.ty(param).bytes()) - lanes as i64 * size).contains(&offset)
-            {
+            // A scalar parameter is a value and not memory, so the load picks bits out of it.
+            let param = self.b.param(index);
+            let size = i64::from(ty.ty.bytes());
+            let last_offset = i64::from(self.b.ty(param).bytes()) - lanes as i64 * size;
+            if space != Space::Param || !(0..=last_offset).contains(&offset) {
                 return Err(format!("this load is outside the parameter `{name}`"));
             }
-            let parts = (0..lanes as i64).map(|lane| self.b.extract(ty.ty, param, 8 * (offset + lane * size) as u32));
-            let parts: Values = parts.collect();
+            let first_bits = (0..lanes as i64).map(|lane| 8 * (offset + lane * size) as u32);
+            let parts: Values = first_bits.map(|bit| self.b.extract(ty.ty, param, bit)).collect();
             return self.set_vector(d, ty, Fit::Wider, &parts);
         }
         let (space, address) = self.address(address, space)?;
@@ -148,6 +150,8 @@ impl Lifter<'_, '_> {
         }
         let (space, address) = self.address(&inputs[0], m.space())?;
         let access = access(m, space, ty.ty.bytes() as usize, &[Relaxed, Acquire, Release, AcqRel])?;
+        // A vector atomic is refused by its modifier, before its operands can puzzle us.
+        m.leftover()?;
         let mut args = vec![address];
         for operand in &inputs[1..] {
             args.push(self.get(operand, ty)?);

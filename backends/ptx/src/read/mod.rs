@@ -8,6 +8,7 @@ mod compare;
 mod control;
 mod convert;
 mod declare;
+mod dispatch;
 mod float;
 mod inline;
 mod integer;

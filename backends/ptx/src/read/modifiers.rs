@@ -53,6 +53,15 @@ impl PtxType {
         if self.kind == Kind::Signed { Sign::Signed } else { Sign::Unsigned }
     }
 
+    /// The greatest value of an integer type.
+    pub fn greatest(self) -> u64 {
+        if self.kind == Kind::Signed { self.ty.mask() >> 1 } else { self.ty.mask() }
+    }
+
+    pub fn least(self) -> i64 {
+        if self.kind == Kind::Signed { !self.greatest() as i64 } else { 0 }
+    }
+
     pub fn is_number(self) -> bool {
         matches!(self.kind, Kind::Signed | Kind::Unsigned)
     }
@@ -102,6 +111,7 @@ impl<'a> Modifiers<'a> {
         self.one_of(choices).ok_or_else(|| format!("`{}` needs one of .{}", self.opcode, choices.join(", .")))
     }
 
+    /// Takes the modifier, and says whether it was there.
     pub fn has(&mut self, word: &str) -> bool {
         self.one_of(&[word]).is_some()
     }

@@ -44,7 +44,11 @@ struct Reader {
 fn split_body<'i, 'a>(items: &'i [Item<'a>]) -> Option<(&'i [Item<'a>], &'i [Item<'a>])> {
     let mut depth = 1;
     let end = items.iter().position(|item| {
-        depth += i32::from(matches!(item.kind, ItemKind::Open)) - i32::from(matches!(item.kind, ItemKind::Close));
+        match item.kind {
+            ItemKind::Open => depth += 1,
+            ItemKind::Close => depth -= 1,
+            _ => {}
+        }
         depth == 0
     })?;
     Some((&items[..end], &items[end + 1..]))
@@ -93,19 +97,17 @@ impl Reader {
 
     /// Reads the three directives that open a file, and gives what follows them.
     fn read_header<'i, 'a>(&mut self, items: &'i [Item<'a>]) -> Option<&'i [Item<'a>]> {
-        let kind = |index: usize| items.get(index).map(|item| &item.kind);
-        let mut check = |index: usize, result: Result| {
-            let failed = result.is_err();
-            self.report(&items.get(index).or(items.last()).map_or(0..0, |item| item.span.clone()), result);
-            (!failed).then_some(())
-        };
-        let mut available = Requirement::default();
-        check(0, version(kind(0)).map(|version| available.version = version))?;
-        check(1, target(kind(1), available.version).map(|target| available.target = target))?;
-        let wide = matches!(kind(2), Some(ItemKind::AddressSize(64)));
-        check(2, wide.then_some(()).ok_or_else(|| "only `.address_size 64` is supported".to_owned()))?;
-        self.unit.available = available;
-        Some(&items[3..])
+        match file_header(items) {
+            Ok(available) => {
+                self.unit.available = available;
+                Some(&items[3..])
+            }
+            Err((index, message)) => {
+                let span = items.get(index).or(items.last()).map_or(0..0, |item| item.span.clone());
+                self.problems.push(Problem { span, message });
+                None
+            }
+        }
     }
 
     fn declare_variables(&mut self, declaration: &Declaration, span: &Span) -> Result {
@@ -198,6 +200,17 @@ impl Reader {
         builder.finish();
         self.unit.module.functions[id] = function;
         Ok(())
+    }
+}
+
+/// The declared version and target. An error comes with the index of its item.
+fn file_header(items: &[Item]) -> Result<Requirement, (usize, String)> {
+    let kind = |index: usize| items.get(index).map(|item| &item.kind);
+    let version = version(kind(0)).map_err(|message| (0, message))?;
+    let target = target(kind(1), version).map_err(|message| (1, message))?;
+    match kind(2) {
+        Some(ItemKind::AddressSize(64)) => Ok(Requirement { version, target }),
+        _ => Err((2, "only `.address_size 64` is supported".to_owned())),
     }
 }
 

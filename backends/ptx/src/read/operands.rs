@@ -46,6 +46,12 @@ fn check(name: &str, register: Register, wanted: PtxType, fit: Fit) -> Result {
     Err(format!("`{name}` has the type {declared}, but {wanted} is needed"))
 }
 
+/// Whether the PTX of an intrinsic is a move from this special register.
+fn reads_register(intrinsic: Intrinsic, name: &str) -> bool {
+    let start = intrinsic.info().ptx.strip_suffix(name);
+    start.is_some_and(|start| start.starts_with("mov") && start.ends_with(' '))
+}
+
 impl Lifter<'_, '_> {
     pub fn get(&mut self, operand: &Operand, ty: PtxType) -> Result<Value> {
         self.get_fitting(operand, ty, Fit::Exact)
@@ -82,13 +88,15 @@ impl Lifter<'_, '_> {
         }
     }
 
+    fn read(&mut self, name: &str, register: Register, ty: PtxType, fit: Fit) -> Result<Value> {
+        check(name, register, ty, fit)?;
+        let value = self.b.get(register.variable);
+        Ok(self.b.extract(ty.ty, value, 0))
+    }
+
     fn get_named(&mut self, name: &str, ty: PtxType, fit: Fit) -> Result<Value> {
         let value = match self.resolve(name) {
-            Ok(Binding::Register(register)) => {
-                check(name, register, ty, fit)?;
-                let value = self.b.get(register.variable);
-                return Ok(self.b.extract(ty.ty, value, 0));
-            }
+            Ok(Binding::Register(register)) => return self.read(name, register, ty, fit),
             Ok(binding) => self.address_of(name, &binding)?.1,
             Err(undeclared) => self.special_register(name).ok_or(undeclared)??,
         };
@@ -118,13 +126,6 @@ impl Lifter<'_, '_> {
     fn special_register(&mut self, name: &str) -> Option<Result<Value>> {
         const UNIMPLEMENTED: [&str; 9] =
             ["%cluster", "%ncluster", "%is_explicit", "%pm", "%envreg", "%gridid", "%total_smem", "%reserved", "%aggr"];
-        let reads = |name: &str, intrinsic: &&Intrinsic| {
-            intrinsic
-                .info()
-                .ptx
-                .strip_suffix(name)
-                .is_some_and(|start| start.starts_with("mov") && start.ends_with(' '))
-        };
         let (whole, offset) = match name {
             "WARP_SZ" => return Some(Ok(self.b.i32(32))),
             "%nwarpid" => return Some(Ok(self.b.i32(64))),
@@ -136,7 +137,7 @@ impl Lifter<'_, '_> {
             }
             _ => (name, None),
         };
-        let intrinsic = *Intrinsic::ALL.iter().find(|intrinsic| reads(whole, intrinsic))?;
+        let intrinsic = *Intrinsic::ALL.iter().find(|&&intrinsic| reads_register(intrinsic, whole))?;
         let value = self.b.intrinsic(intrinsic, &[])[0];
         Some(Ok(offset.map_or(value, |offset| self.b.extract(Type::I32, value, offset))))
     }
@@ -175,7 +176,7 @@ impl Lifter<'_, '_> {
     }
 
     /// The names of the `count` elements of a vector operand.
-    pub fn elements<'a>(&mut self, operand: &Operand<'a>, count: usize) -> Result<Vec<Element<'a>>> {
+    fn elements<'a>(&mut self, operand: &Operand<'a>, count: usize) -> Result<Vec<Element<'a>>> {
         let elements: Vec<Element> = match operand {
             Operand::Vector(items) => items.iter().cloned().map(Element::Operand).collect(),
             Operand::Name(name) if let Ok(Binding::Vector(registers)) = self.lookup(name) => {
@@ -193,11 +194,7 @@ impl Lifter<'_, '_> {
         let elements = self.elements(operand, count)?;
         let get = |element: Element| match element {
             Element::Operand(operand) => self.get_fitting(&operand, ty, fit),
-            Element::Register(name, register) => {
-                check(name, register, ty, fit)?;
-                let value = self.b.get(register.variable);
-                Ok(self.b.extract(ty.ty, value, 0))
-            }
+            Element::Register(name, register) => self.read(name, register, ty, fit),
         };
         elements.into_iter().map(get).collect()
     }
@@ -222,7 +219,7 @@ impl Lifter<'_, '_> {
     }
 }
 
-pub enum Element<'a> {
+enum Element<'a> {
     Operand(Operand<'a>),
     /// Of the vector register with this name.
     Register(&'a str, Register),

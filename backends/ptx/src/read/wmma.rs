@@ -106,6 +106,72 @@ impl Fragment {
     fn registers(&self) -> usize {
         self.positions().len() / self.per_register() as usize
     }
+
+    /// The stride of a matrix with no gaps. It ends where the last element of lane 31 does.
+    fn dense_stride(&self, along_lines: bool) -> u32 {
+        let (line, place) = self.positions().pop().unwrap_or_default();
+        if along_lines { place + 1 + 3 * self.run() } else { line + 8 }
+    }
+}
+
+/// A matrix in memory.
+struct Matrix {
+    space: Space,
+    base: Value,
+    /// In elements.
+    stride: Value,
+    /// Elements that are neighbours on a line of the fragment are neighbours in memory.
+    along_lines: bool,
+}
+
+impl Matrix {
+    /// Stores the registers of a fragment if they are given, and otherwise loads and returns them.
+    fn transfer(&self, b: &mut Builder, fragment: &Fragment, stored: Option<&[Value]>) -> Vec<Value> {
+        let &Matrix { space, base, stride, along_lines } = self;
+
+        // The instruction is warp-wide, so it sees and is seen by the accesses of every lane.
+        let all_lanes = b.i32(-1);
+        b.intrinsic(Intrinsic::SyncWarp, &[all_lanes]);
+
+        let lane = b.intrinsic(Intrinsic::LaneId, &[])[0];
+        let group = b.binary_imm(Op::Shr(Sign::Unsigned), lane, 2);
+        let member = b.binary_imm(Op::And, lane, 3);
+        let run_start = b.binary_imm(Op::Mul, member, fragment.run().into());
+        let (major, minor) = if along_lines { (group, run_start) } else { (run_start, group) };
+        let address_of = |b: &mut Builder, (line, place): (u32, u32)| {
+            let (major_step, minor_step) = if along_lines { (line, place) } else { (place, line) };
+            let major = b.binary_imm(Op::Add, major, major_step.into());
+            let start = b.mul(major, stride);
+            let index = b.add(start, minor);
+            let index = b.resize(Sign::Unsigned, space.address_type(), index);
+            let bytes = b.binary_imm(Op::Mul, index, fragment.element.bytes().into());
+            let address = b.ptr_add(base, bytes);
+            b.offset(address, (minor_step * fragment.element.bytes()).into())
+        };
+
+        // A register's elements lie side by side only along a line.
+        let (unit, step) =
+            if along_lines { (fragment.register, fragment.per_register()) } else { (fragment.element, 1) };
+        let access = Access::plain(space, unit.bytes().into());
+        let mut loaded = Vec::new();
+        for (index, elements) in fragment.positions().chunks(fragment.per_register() as usize).enumerate() {
+            let mut parts = Values::new();
+            for (part, &position) in (0..).zip(elements.iter().step_by(step as usize)) {
+                let address = address_of(b, position);
+                if let Some(registers) = stored {
+                    let value = b.extract(unit, registers[index], part * unit.bits());
+                    b.store(access, address, value);
+                } else {
+                    parts.push(b.load(access, unit, address));
+                }
+            }
+            if stored.is_none() {
+                loaded.push(b.concatenate(fragment.register, &parts));
+            }
+        }
+        b.intrinsic(Intrinsic::SyncWarp, &[all_lanes]);
+        loaded
+    }
 }
 
 /// How many registers an operand names. An `f16` input always has eight, so ours repeat to fill them.
@@ -146,56 +212,19 @@ impl Lifter<'_, '_> {
         }
         let lines_are_rows = if fragment.role == Role::Accumulator { !shape.transposed } else { matrix == "a" };
         let along_lines = row_major == lines_are_rows;
-        let positions = fragment.positions();
-        let stride = match (stride, positions[positions.len() - 1]) {
-            (Some(stride), _) => self.get(stride, PtxType::U32)?,
-            (None, (_, place)) if along_lines => self.b.i32((place + 1 + 3 * fragment.run()) as i32),
-            (None, (line, _)) => self.b.i32(line as i32 + 8),
+        let stride = match stride {
+            Some(stride) => self.get(stride, PtxType::U32)?,
+            None => self.b.i32(fragment.dense_stride(along_lines) as i32),
         };
         let (space, base) = self.address(address, m.space())?;
-        let values = if load { Vec::new() } else { self.get_fragment(&fragment, registers)? };
+        let matrix = Matrix { space, base, stride, along_lines };
 
-        // The instruction is warp-wide, so it sees and is seen by the accesses of every lane.
-        let b = &mut *self.b;
-        let all_lanes = b.i32(-1);
-        b.intrinsic(Intrinsic::SyncWarp, &[all_lanes]);
-        let lane = b.intrinsic(Intrinsic::LaneId, &[])[0];
-        let (group, member) = (b.binary_imm(Op::Shr(Sign::Unsigned), lane, 2), b.binary_imm(Op::And, lane, 3));
-        let run_start = b.binary_imm(Op::Mul, member, fragment.run().into());
-        let (major, minor) = if along_lines { (group, run_start) } else { (run_start, group) };
-        let address_of = |b: &mut Builder, (line, place): (u32, u32)| {
-            let (major_step, minor_step) = if along_lines { (line, place) } else { (place, line) };
-            let major = b.binary_imm(Op::Add, major, major_step.into());
-            let start = b.mul(major, stride);
-            let index = b.add(start, minor);
-            let index = b.resize(Sign::Unsigned, space.address_type(), index);
-            let bytes = b.binary_imm(Op::Mul, index, fragment.element.bytes().into());
-            let address = b.ptr_add(base, bytes);
-            b.offset(address, (minor_step * fragment.element.bytes()).into())
-        };
-
-        // A register's elements lie side by side only along a line.
-        let (unit, step) =
-            if along_lines { (fragment.register, fragment.per_register()) } else { (fragment.element, 1) };
-        let access = Access::plain(space, unit.bytes().into());
-        let mut loaded = Vec::new();
-        for (index, elements) in positions.chunks(fragment.per_register() as usize).enumerate() {
-            let mut parts = Values::new();
-            for (part, &position) in (0..).zip(elements.iter().step_by(step as usize)) {
-                let address = address_of(b, position);
-                if load {
-                    parts.push(b.load(access, unit, address));
-                } else {
-                    let value = b.extract(unit, values[index], part * unit.bits());
-                    b.store(access, address, value);
-                }
-            }
-            loaded.extend(load.then(|| b.concatenate(fragment.register, &parts)));
-        }
-        b.intrinsic(Intrinsic::SyncWarp, &[all_lanes]);
         if !load {
+            let values = self.get_fragment(&fragment, registers)?;
+            matrix.transfer(self.b, &fragment, Some(&values));
             return Ok(());
         }
+        let loaded = matrix.transfer(self.b, &fragment, None);
         let repeated: Vec<Value> = loaded.iter().copied().cycle().take(length(registers).max(loaded.len())).collect();
         self.set_vector(registers, PtxType::bits(fragment.register), Fit::Exact, &repeated)
     }

@@ -35,6 +35,19 @@ fn declaration(global: &Global, defined: bool) -> String {
     format!("{linkage}.{}{managed} .align {} .{ty} {name}[{count}]", global.space, global.align)
 }
 
+/// The initial words or bytes of a variable, up to the last that is not zero or holds an address.
+fn initial_numbers(global: &Global) -> Vec<String> {
+    let end_of_addresses = global.relocations.iter().map(|relocation| relocation.offset as usize + 8).max();
+    let end_of_data = global.data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let used = end_of_data.max(end_of_addresses.unwrap_or(0));
+    let byte = |index: usize| global.data.get(index).copied().unwrap_or(0);
+    if !is_words(global) {
+        return (0..used).map(|index| byte(index).to_string()).collect();
+    }
+    let word = |start: usize| u64::from_le_bytes(std::array::from_fn(|index| byte(start + index)));
+    (0..used).step_by(8).map(|start| word(start).to_string()).collect()
+}
+
 impl Writer<'_> {
     /// PTX wants a name declared before an initialiser uses it, so variables follow those that they refer to.
     pub(super) fn variables(&mut self) -> Result<(), Diagnostic> {
@@ -73,22 +86,16 @@ impl Writer<'_> {
         if !global.defined && global.space != Space::Shared && !self.options.relocatable {
             return Err(self.undefined(&global.name, global.loc));
         }
-        let end = global.relocations.iter().map(|relocation| relocation.offset as usize + 8).max().unwrap_or(0);
-        let used = global.data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1).max(end);
-        let byte = |index: usize| u64::from(global.data.get(index).copied().unwrap_or(0));
-        let mut items: Vec<String> = match is_words(global) {
-            true => (0..used.div_ceil(8))
-                .map(|word| (0..8).map(|k| byte(8 * word + k) << (8 * k)).sum::<u64>().to_string())
-                .collect(),
-            false => (0..used).map(|index| byte(index).to_string()).collect(),
-        };
+        let mut items = initial_numbers(global);
         for relocation in &global.relocations {
             let (address, offset) = (self.address(relocation), relocation.offset as usize);
             if is_words(global) {
                 items[offset / 8] = address;
             } else {
                 self.require("an unaligned address in an initialiser", Requirement::new(71, 0), global.loc)?;
-                (0..8).for_each(|k| items[offset + k] = format!("{:#x}({address})", 0xffu64 << (8 * k)));
+                for byte in 0..8 {
+                    items[offset + byte] = format!("{:#x}({address})", 0xffu64 << (8 * byte));
+                }
             }
         }
         self.out += &declaration(global, global.defined);

@@ -1,11 +1,13 @@
-//! Writes a function: its header, registers, blocks, and the copies that block parameters turn into.
+//! Writes a function: its registers, blocks, and the copies that block parameters turn into.
 
+use std::collections::BTreeSet;
 use std::fmt::{Arguments, Write};
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::*;
 
 use super::Writer;
+use super::calls::header;
 use super::names::*;
 
 /// Writes one instruction, formatted as by `format!`.
@@ -16,42 +18,6 @@ macro_rules! emit {
 }
 pub(super) use emit;
 
-/// The type in which a device function takes or returns a value.
-pub fn passing_type(ty: Type) -> &'static str {
-    if ty.bits() == 64 { "b64" } else { "b32" }
-}
-
-/// The declaration of the results of a device function. Several share an array, eight bytes apart.
-pub fn result_declaration(types: &[Type], name: &str) -> Option<String> {
-    match types {
-        [] => None,
-        [only] => Some(format!(".param .{} {name}", passing_type(*only))),
-        _ => Some(format!(".param .align 8 .b8 {name}[{}]", 8 * types.len())),
-    }
-}
-
-pub fn param_name(function: &Function, index: usize) -> String {
-    format!("{}_param_{index}", identifier(&function.name))
-}
-
-pub fn header(function: &Function) -> String {
-    let param = |(index, param): (usize, &Param)| {
-        let name = param_name(function, index);
-        match param.kind {
-            ParamKind::Bytes { size, align } => format!("\n\t.param .align {align} .b8 {name}[{}]", size.max(1)),
-            _ if !function.is_kernel => format!("\n\t.param .{} {name}", passing_type(param.ty)),
-            _ if param.ty.is_int() => format!("\n\t.param .{} {name}", number_type(param.ty, Sign::Unsigned)),
-            _ => format!("\n\t.param .{} {name}", memory_type(param.ty)),
-        }
-    };
-    let params: Vec<String> = function.params.iter().enumerate().map(param).collect();
-    let kind = if function.is_kernel { ".entry" } else { ".func" };
-    let results =
-        result_declaration(&function.returns, "func_retval0").map_or(String::new(), |text| format!("({text}) "));
-    let linkage = linkage(function.linkage, function.is_defined());
-    format!("{linkage}{kind} {results}{}({})", identifier(&function.name), params.join(","))
-}
-
 pub struct FunctionWriter<'w, 'a> {
     pub writer: &'w mut Writer<'a>,
     pub function: &'a Function,
@@ -60,7 +26,8 @@ pub struct FunctionWriter<'w, 'a> {
     /// The carry or borrow that is in PTX's flag, and the operation that put it there.
     pub flag: Option<(Op, Value)>,
     pub loc: Loc,
-    pub calls: u32,
+    /// How many signatures of indirect calls have been declared.
+    pub prototypes: u32,
     registers: SecondaryMap<Value, Option<Operand>>,
     /// Where predecessors leave a parameter's value if they cannot write its own register.
     inboxes: SecondaryMap<Value, Option<Operand>>,
@@ -83,7 +50,7 @@ impl<'a> Writer<'a> {
             uses: function.use_counts(),
             flag: None,
             loc: function.loc,
-            calls: 0,
+            prototypes: 0,
             registers: SecondaryMap::new(),
             inboxes: SecondaryMap::new(),
             counts: [0; CLASSES.len()],
@@ -94,34 +61,52 @@ impl<'a> Writer<'a> {
         };
         writer.blocks();
         let FunctionWriter { body, counts, error, .. } = writer;
-        error.map_or(Ok(()), Err)?;
+        if let Some(error) = error {
+            return Err(error);
+        }
 
-        let out = &mut self.out;
-        let _ = writeln!(out, "\n{}", header(function));
-        let LaunchBounds { max_threads, required_threads, min_blocks, max_registers } = function.bounds;
-        let max_registers = max_registers.or(self.options.max_registers.filter(|_| max_threads.is_none()));
+        let _ = writeln!(self.out, "\n{}", header(function));
         if function.is_kernel {
-            let _ = match (required_threads, max_threads) {
-                (Some([x, y, z]), _) => writeln!(out, ".reqntid {x}, {y}, {z}"),
-                (None, Some(threads)) => writeln!(out, ".maxntid {threads}, 1, 1"),
-                (None, None) => Ok(()),
-            };
-            min_blocks.into_iter().for_each(|blocks| _ = writeln!(out, ".minnctapersm {blocks}"));
-            max_registers.into_iter().for_each(|registers| _ = writeln!(out, ".maxnreg {registers}"));
+            self.launch_bounds(function.bounds);
         }
-        *out += "{\n";
-        for ((ty, prefix), count) in CLASSES.iter().zip(counts).filter(|(_, count)| *count > 0) {
-            let _ = writeln!(out, "\t.reg .{ty} {prefix}<{count}>;");
-        }
-        let named = function
-            .all_insts()
-            .filter_map(|inst| if let Op::SlotAddr(slot) = function[inst].op { Some(slot) } else { None });
-        for slot in named.collect::<std::collections::BTreeSet<Slot>>() {
-            let SlotData { size, align, .. } = function[slot];
-            let _ = writeln!(out, "\t.local .align {align} .b8 __local_{slot}[{}];", size.max(1));
-        }
-        let _ = writeln!(out, "\n{body}}}");
+        self.out += "{\n";
+        self.declarations(function, counts);
+        let _ = writeln!(self.out, "\n{body}}}");
         Ok(())
+    }
+
+    fn launch_bounds(&mut self, bounds: LaunchBounds) {
+        if let Some([x, y, z]) = bounds.required_threads {
+            let _ = writeln!(self.out, ".reqntid {x}, {y}, {z}");
+        } else if let Some(threads) = bounds.max_threads {
+            let _ = writeln!(self.out, ".maxntid {threads}, 1, 1");
+        }
+        if let Some(blocks) = bounds.min_blocks {
+            let _ = writeln!(self.out, ".minnctapersm {blocks}");
+        }
+        let default_cap = self.options.max_registers.filter(|_| bounds.max_threads.is_none());
+        if let Some(registers) = bounds.max_registers.or(default_cap) {
+            let _ = writeln!(self.out, ".maxnreg {registers}");
+        }
+    }
+
+    /// Declares the registers of each class, and the slots whose address is taken.
+    fn declarations(&mut self, function: &Function, register_counts: [u32; CLASSES.len()]) {
+        for ((ty, prefix), count) in CLASSES.iter().zip(register_counts) {
+            if count > 0 {
+                let _ = writeln!(self.out, "\t.reg .{ty} {prefix}<{count}>;");
+            }
+        }
+        let mut slots = BTreeSet::new();
+        for inst in function.all_insts() {
+            if let Op::SlotAddr(slot) = function[inst].op {
+                slots.insert(slot);
+            }
+        }
+        for slot in slots {
+            let SlotData { size, align, .. } = function[slot];
+            let _ = writeln!(self.out, "\t.local .align {align} .b8 __local_{slot}[{}];", size.max(1));
+        }
     }
 }
 
@@ -147,6 +132,11 @@ impl FunctionWriter<'_, '_> {
     /// Keeps the first error.
     pub fn report(&mut self, result: Result<(), Diagnostic>) {
         self.error = self.error.take().or(result.err());
+    }
+
+    pub fn unexpanded(&mut self, op: Op) {
+        let error = self.writer.module.error_at(self.loc, format!("`{op}` must be expanded before PTX is written"));
+        self.report(Err(error));
     }
 
     pub fn temporary(&mut self, ty: Type) -> Operand {
@@ -187,17 +177,7 @@ impl FunctionWriter<'_, '_> {
         let function = self.function;
         self.plan_folding();
         self.plan_inboxes();
-        let mut is_target = SecondaryMap::<Block, bool>::new();
-        let following = |position: usize| function.layout.get(position + 1).copied();
-        for (position, &block) in function.layout.iter().enumerate() {
-            self.labels[block] = position as u32;
-            let successors = function[block].terminator.edges().iter().map(|edge| edge.block);
-            let falls_through = successors.clone().filter(|&next| Some(next) == following(position)).count() == 1;
-            successors
-                .filter(|&next| !falls_through || Some(next) != following(position))
-                .for_each(|next| is_target[next] = true);
-        }
-
+        let is_target = self.plan_labels();
         self.compute_in_inboxes();
         self.receive_params();
         for (position, &block) in function.layout.iter().enumerate() {
@@ -222,8 +202,24 @@ impl FunctionWriter<'_, '_> {
                 }
             }
             self.loc = function[block].loc.or(self.loc);
-            self.terminator(&function[block].terminator, following(position));
+            self.terminator(&function[block].terminator, function.layout.get(position + 1).copied());
         }
+    }
+
+    /// Numbers the blocks, and says which need a label: those that control does not only fall into.
+    fn plan_labels(&mut self) -> SecondaryMap<Block, bool> {
+        let function = self.function;
+        let mut is_target = SecondaryMap::new();
+        for (position, &block) in function.layout.iter().enumerate() {
+            self.labels[block] = position as u32;
+            let edges = function[block].terminator.edges();
+            let goes_to_next = |edge: &Edge| function.layout.get(position + 1) == Some(&edge.block);
+            let falls_through = edges.iter().filter(|edge| goes_to_next(edge)).count() == 1;
+            for edge in edges {
+                is_target[edge.block] |= !(falls_through && goes_to_next(edge));
+            }
+        }
+        is_target
     }
 
     /// Copies before a branch happen on both its edges, and copies among one block's parameters could overwrite each
@@ -251,9 +247,9 @@ impl FunctionWriter<'_, '_> {
         let mut outlives_block = SecondaryMap::<Value, bool>::new();
         for &block in &function.layout {
             let operands = function[block].insts.iter().flat_map(|&inst| &function[inst].args).copied();
-            operands
-                .chain(function[block].terminator.uses())
-                .for_each(|value| outlives_block[value] |= homes[value] != Some(block));
+            for value in operands.chain(function[block].terminator.uses()) {
+                outlives_block[value] |= homes[value] != Some(block);
+            }
         }
         for &block in &function.layout {
             // The operands of an instruction that is folded into another are read where that one stands.

@@ -2,6 +2,7 @@
 
 use warpc_ir::*;
 
+use super::folding::Factor;
 use super::function::{FunctionWriter, emit};
 use super::names::*;
 use crate::forms;
@@ -16,75 +17,7 @@ fn flush(ftz: bool, ty: Type) -> &'static str {
     if ftz && matches!(ty.element(), Type::F32 | Type::F16) { ".ftz" } else { "" }
 }
 
-/// A factor of `mul.wide`.
-#[derive(Clone, Copy)]
-enum Factor {
-    Narrow(Value),
-    Constant(u64),
-}
-
-impl<'a> FunctionWriter<'_, 'a> {
-    /// Moves uses from the instructions that will be folded into others to their operands.
-    pub fn plan_folding(&mut self) {
-        let function = self.function;
-        for inst in function.all_insts().map(|inst| &function[inst]) {
-            if let Some(access) = inst.op.access() {
-                let (base, _, named) = self.address_parts(inst.args[0], access.space);
-                self.uses[base] += u32::from(!named);
-                self.release(inst.args[0]);
-            } else if let Some((_, factors)) = self.wide_multiply(inst) {
-                for (factor, &arg) in factors.into_iter().zip(&inst.args) {
-                    if let Factor::Narrow(narrow) = factor {
-                        self.uses[narrow] += 1;
-                        self.release(arg);
-                    }
-                }
-            } else if let Some((index, product)) = self.fused_product(inst) {
-                product.args.iter().for_each(|&factor| self.uses[factor] += 1);
-                self.release(inst.args[index]);
-            }
-        }
-    }
-
-    /// Drops one use of a value, and if that was the last, the uses that computing it would have made.
-    fn release(&mut self, value: Value) {
-        self.uses[value] -= 1;
-        let producer = self.function.producer(value).filter(|_| self.uses[value] == 0);
-        if let Some(inst) = producer.filter(|inst| inst.op == Op::PtrAdd) {
-            self.release(inst.args[0]);
-        }
-    }
-
-    /// A 64-bit product, or left shift, of values that are extended from 32 bits.
-    fn wide_multiply(&self, inst: &InstData) -> Option<(Sign, [Factor; 2])> {
-        let function = self.function;
-        if !matches!(inst.op, Op::Mul | Op::Shl) || function.ty(inst.args[0]) != Type::I64 {
-            return None;
-        }
-        let extension = |value: Value| match function.producer(value)? {
-            InstData { op: Op::Extend(sign), args, .. } if function.ty(args[0]) == Type::I32 => Some((*sign, args[0])),
-            _ => None,
-        };
-        let (sign, first) = extension(inst.args[0])?;
-        let second = match (inst.op, function.as_const(inst.args[1])) {
-            (Op::Shl, Some(amount)) if amount < 31 => Factor::Constant(1 << amount),
-            (Op::Mul, Some(constant)) if constant < 1 << 31 => Factor::Constant(constant),
-            (Op::Mul, None) => Factor::Narrow(extension(inst.args[1]).filter(|(other, _)| *other == sign)?.1),
-            _ => return None,
-        };
-        Some((sign, [Factor::Narrow(first), second]))
-    }
-
-    /// The operand of an add with carry that is a product, which `mad` can compute in the same step.
-    fn fused_product(&self, inst: &InstData) -> Option<(usize, &'a InstData)> {
-        let product = |index: usize| {
-            let producer = self.function.producer(inst.args[index])?;
-            matches!(producer.op, Op::Mul | Op::MulHi(Sign::Unsigned)).then_some((index, producer))
-        };
-        (inst.op == Op::AddCarry && self.function.ty(inst.args[0]) == Type::I32)
-            .then(|| product(0).or_else(|| product(1)))?
-    }
-
+impl FunctionWriter<'_, '_> {
     /// `later` are the instructions that follow in the block.
     pub fn instruction(&mut self, inst: &InstData, later: &[Inst]) {
         match inst.op {
@@ -159,12 +92,8 @@ impl<'a> FunctionWriter<'_, 'a> {
             }
             Op::IntToFloat(sign, rounding) => format!("cvt.{rounding}.{to}.{}", number_type(from, sign)),
             Op::FloatToInt(sign, mode) => {
-                format!(
-                    "cvt.{}i{}.{}.{from}",
-                    mode.rounding,
-                    flush(mode.ftz && from == Type::F32, from),
-                    number_type(to, sign)
-                )
+                let flush = flush(mode.ftz && from == Type::F32, from);
+                format!("cvt.{}i{flush}.{}.{from}", mode.rounding, number_type(to, sign))
             }
             Op::ToGeneric(Space::Global) => "cvta.global.u64".to_owned(),
             Op::FromGeneric(Space::Global) => "cvta.to.global.u64".to_owned(),
@@ -230,12 +159,8 @@ impl<'a> FunctionWriter<'_, 'a> {
             }
             Op::Extend(sign) => {
                 let condition = self.register(args[0]);
-                emit!(
-                    self,
-                    "selp.{} {d}, {}, 0, {condition}",
-                    register_type(to),
-                    if sign == Sign::Signed { -1 } else { 1 }
-                );
+                let when_true = if sign == Sign::Signed { -1 } else { 1 };
+                emit!(self, "selp.{} {d}, {when_true}, 0, {condition}", register_type(to));
             }
             Op::Pack => {
                 let [low, high] = [0, 1].map(|index| self.register(args[index]));

@@ -1,9 +1,10 @@
-//! Writes accesses, addresses, parameters and calls.
+//! Writes loads, stores, atomics and their addresses.
 
 use warpc_ir::analysis::split_offset;
 use warpc_ir::*;
 
-use super::function::{FunctionWriter, emit, param_name, passing_type, result_declaration};
+use super::calls::param_name;
+use super::function::{FunctionWriter, emit};
 use super::names::*;
 
 /// The modifiers of a load, store or atomic, in the order in which PTX documents them.
@@ -99,86 +100,5 @@ impl FunctionWriter<'_, '_> {
             }
             op => self.unexpanded(op),
         }
-    }
-
-    pub fn unexpanded(&mut self, op: Op) {
-        let error = self.writer.module.error_at(self.loc, format!("`{op}` must be expanded before PTX is written"));
-        self.report(Err(error));
-    }
-
-    pub fn receive_params(&mut self) {
-        let function = self.function;
-        for (index, &value) in function[function.entry()].params.iter().enumerate() {
-            if self.uses[value] == 0 {
-                continue;
-            }
-            let (name, register) = (param_name(function, index), self.source(value));
-            match function.params[index].kind {
-                ParamKind::Bytes { .. } => emit!(self, "mov.u32 {register}, {name}"),
-                _ if function.is_kernel => {
-                    emit!(self, "ld.param.{} {register}, [{name}]", memory_type(function.ty(value)))
-                }
-                _ => self.load_param(&name, 0, value),
-            }
-        }
-    }
-
-    fn load_param(&mut self, name: &str, offset: u32, value: Value) {
-        let (ty, register) = (self.function.ty(value), self.source(value));
-        if ty.bits() >= 32 {
-            return emit!(self, "ld.param.{} {register}, [{name}+{offset}]", register_type(ty));
-        }
-        let word = self.temporary(Type::I32);
-        emit!(self, "ld.param.b32 {word}, [{name}+{offset}]");
-        match ty {
-            Type::I1 => emit!(self, "setp.ne.b32 {register}, {word}, 0"),
-            _ => emit!(self, "cvt.u16.u32 {register}, {word}"),
-        }
-    }
-
-    pub fn store_param(&mut self, name: &str, offset: u32, value: Value) {
-        let (ty, register) = (self.function.ty(value), self.register(value));
-        if ty.bits() >= 32 {
-            return emit!(self, "st.param.{} [{name}+{offset}], {register}", register_type(ty));
-        }
-        let word = self.temporary(Type::I32);
-        match ty {
-            Type::I1 => emit!(self, "selp.b32 {word}, 1, 0, {register}"),
-            _ => emit!(self, "cvt.u32.{} {word}, {register}", number_type(ty.as_int(), Sign::Unsigned)),
-        }
-        emit!(self, "st.param.b32 [{name}+{offset}], {word}");
-    }
-
-    pub fn call(&mut self, inst: &InstData) {
-        let function = self.function;
-        let (callee, args) = match inst.op {
-            Op::Call(id) => (identifier(&self.writer.module.functions[id].name).into_owned(), &inst.args[..]),
-            _ => (self.register(inst.args[0]).to_string(), &inst.args[1..]),
-        };
-        self.flag = None;
-        self.line(format_args!("\t{{"));
-        let names: Vec<String> = (0..args.len()).map(|index| format!("$param{index}")).collect();
-        for (name, &arg) in names.iter().zip(args) {
-            self.line(format_args!("\t.param .{} {name};", passing_type(function.ty(arg))));
-            self.store_param(name, 0, arg);
-        }
-        let types: Vec<Type> = inst.results.iter().map(|&result| function.ty(result)).collect();
-        let mut results = "";
-        if let Some(declaration) = result_declaration(&types, "$result") {
-            self.line(format_args!("\t{declaration};"));
-            results = "($result), ";
-        }
-        let mut prototype = String::new();
-        if inst.op == Op::CallIndirect {
-            let (number, returns) = (self.calls, result_declaration(&types, "_").unwrap_or_default());
-            let params: Vec<String> =
-                args.iter().map(|&arg| format!(".param .{} _", passing_type(function.ty(arg)))).collect();
-            self.line(format_args!("\t$prototype{number}: .callprototype ({returns}) _ ({});", params.join(", ")));
-            prototype = format!(", $prototype{number}");
-            self.calls += 1;
-        }
-        emit!(self, "call {results}{callee}, ({}){prototype}", names.join(", "));
-        (0..).zip(&inst.results).for_each(|(index, &result)| self.load_param("$result", 8 * index, result));
-        self.line(format_args!("\t}}"));
     }
 }

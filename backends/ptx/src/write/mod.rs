@@ -1,7 +1,9 @@
 //! Prints IR as PTX, declaring the lowest version that serves.
 
 mod bytes;
+mod calls;
 mod data;
+mod folding;
 mod function;
 mod instruction;
 mod memory;
@@ -9,7 +11,7 @@ mod names;
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use warpc_ir::{Bug, Diagnostic, Loc, Module};
 
 use crate::{Requirement, TARGETS, Version, expand_for_target, forms};
@@ -36,12 +38,7 @@ pub struct Ptx {
 
 /// Writes a module that holds no inline PTX, `memcopy`, `memset` or underaligned access.
 pub fn write(mut module: Module, options: &Options) -> Result<Ptx, Diagnostic> {
-    let Some(target) = options.target else {
-        let mut attempts =
-            TARGETS.iter().map(|&target| write(module.clone(), &Options { target: Some(target), ..*options }));
-        let first = attempts.next().unwrap_or_else(|| Err(Diagnostic::error("there is no target")));
-        return first.or_else(|error| attempts.find_map(Result::ok).ok_or(error));
-    };
+    let Some(target) = options.target else { return write_for_lowest_target(&module, options) };
     let since = Version::of_target(target).filter(|_| target >= TARGETS[0]);
     let since = since.ok_or_else(|| Diagnostic::error(format!("cannot write PTX for sm_{target}")))?;
     let available = Requirement { version: options.version.unwrap_or(Version::NEWEST), target };
@@ -51,7 +48,7 @@ pub fn write(mut module: Module, options: &Options) -> Result<Ptx, Diagnostic> {
     expand_for_target(&mut module, target);
     module.functions.values_mut().for_each(bytes::widen);
     let mut writer =
-        Writer { module: &module, options, available, needed, known: FxHashMap::default(), out: String::new() };
+        Writer { module: &module, options, available, needed, known: FxHashSet::default(), out: String::new() };
     writer.module()?;
 
     let version = options.version.unwrap_or(writer.needed.version);
@@ -61,6 +58,13 @@ pub fn write(mut module: Module, options: &Options) -> Result<Ptx, Diagnostic> {
     Ok(Ptx { text, version, target })
 }
 
+/// If no target serves, the error is that of the lowest.
+fn write_for_lowest_target(module: &Module, options: &Options) -> Result<Ptx, Diagnostic> {
+    let attempt = |target: u16| write(module.clone(), &Options { target: Some(target), ..*options });
+    let [lowest, later @ ..] = TARGETS;
+    attempt(lowest).or_else(|error| later.into_iter().find_map(|target| attempt(target).ok()).ok_or(error))
+}
+
 struct Writer<'a> {
     module: &'a Module,
     options: &'a Options,
@@ -68,7 +72,7 @@ struct Writer<'a> {
     /// What everything written so far needs.
     needed: Requirement,
     /// The mnemonics that have been looked up in the table.
-    known: FxHashMap<String, Requirement>,
+    known: FxHashSet<String>,
     out: String,
 }
 
@@ -86,7 +90,7 @@ impl Writer<'_> {
             if !function.is_defined() && !provided && !self.options.relocatable {
                 return Err(self.undefined(&function.name, function.loc));
             }
-            let _ = writeln!(self.out, "\n{};", function::header(function));
+            let _ = writeln!(self.out, "\n{};", calls::header(function));
         }
         self.variables()?;
         for function in module.functions.values().filter(|function| function.is_defined()) {
@@ -106,12 +110,11 @@ impl Writer<'_> {
     }
 
     fn require_instruction(&mut self, mnemonic: &str, loc: Loc) -> Result<(), Diagnostic> {
-        if self.known.contains_key(mnemonic) {
+        if self.known.contains(mnemonic) {
             return Ok(());
         }
-        let requirement = forms::requirement(mnemonic);
-        self.known.insert(mnemonic.to_owned(), requirement);
-        self.require(mnemonic, requirement, loc)
+        self.known.insert(mnemonic.to_owned());
+        self.require(mnemonic, forms::requirement(mnemonic), loc)
     }
 }
 
