@@ -41,7 +41,8 @@ pub struct LaunchLayout {
     large_parameters: u16,
 }
 
-const SMALL_PARAMETER_BYTES: u32 = 0x1100;
+/// Parameters beyond this many bytes may lie elsewhere in the bank, and need the newer form of their attribute.
+pub(crate) const SMALL_PARAMETER_BYTES: u32 = 0x1100;
 
 impl LaunchLayout {
     /// The offset of the first parameter of a kernel whose parameters take `bytes`.

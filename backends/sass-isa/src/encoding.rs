@@ -12,6 +12,14 @@ const FORM_AT: u8 = 9;
 const GUARD_AT: u8 = 12;
 const UNIFORM_OPCODE: u128 = 0x80;
 const NAMES_UNIFORM_REGISTER: u8 = 91;
+
+// The fields of the control code.
+const STALL_AT: u8 = 105;
+const KEEPS_TURN_AT: u8 = 109;
+const WRITE_SCOREBOARD_AT: u8 = 110;
+const READ_SCOREBOARD_AT: u8 = 113;
+const WAIT_AT: u8 = 116;
+const REUSE_AT: u8 = 122;
 const NO_SCOREBOARD: u8 = 7;
 
 /// Why an instruction has no encoding.
@@ -235,12 +243,12 @@ fn put_control(word: &mut Word, control: Control) -> Result<(), Refusal> {
     if [control.write, control.read].iter().flatten().any(|&scoreboard| scoreboard >= Control::SCOREBOARDS) {
         return Err("there are only six scoreboards");
     }
-    word.put(105, 4, control.stall)?;
-    word.put(109, 1, !control.yields)?;
-    word.put(110, 3, control.write.unwrap_or(NO_SCOREBOARD))?;
-    word.put(113, 3, control.read.unwrap_or(NO_SCOREBOARD))?;
-    word.put(116, 6, control.wait)?;
-    word.put(122, 4, control.reuse)
+    word.put(STALL_AT, 4, control.stall)?;
+    word.put(KEEPS_TURN_AT, 1, !control.yields)?;
+    word.put(WRITE_SCOREBOARD_AT, 3, control.write.unwrap_or(NO_SCOREBOARD))?;
+    word.put(READ_SCOREBOARD_AT, 3, control.read.unwrap_or(NO_SCOREBOARD))?;
+    word.put(WAIT_AT, 6, control.wait)?;
+    word.put(REUSE_AT, 4, control.reuse)
 }
 
 /// The operations that might have each value of the low nine opcode bits.
@@ -259,7 +267,8 @@ fn candidates(arch: Arch) -> Vec<Vec<Op>> {
 /// Decodes the word at byte offset `address`. Gives nothing unless the table explains every bit of it.
 pub fn decode(arch: Arch, word: u128, address: u32) -> Option<Instruction> {
     static CANDIDATES: [OnceLock<Vec<Vec<Op>>>; Arch::ALL.len()] = [const { OnceLock::new() }; _];
-    CANDIDATES[arch as usize].get_or_init(|| candidates(arch))[Word(word).get(0, FORM_AT) as usize]
+    let by_opcode = CANDIDATES[arch as usize].get_or_init(|| candidates(arch));
+    by_opcode[Word(word).get(0, FORM_AT) as usize]
         .iter()
         .filter_map(|&op| decode_as(arch, op, Word(word), address))
         .find(|instruction| encode(arch, instruction, address) == Ok(word))
@@ -282,16 +291,20 @@ fn decode_as(arch: Arch, op: Op, word: Word, address: u32) -> Option<Instruction
     };
     let operands: Option<SmallVec<_>> =
         row.fields().map(|field| get_operand(word, &slot(arch, field, form, op.uniform), address)).collect();
+    let guard = get_operand(word, &guard_slot(op), address)?;
+    Some(Instruction { op, guard, operands: operands?, control: get_control(word) })
+}
+
+fn get_control(word: Word) -> Control {
     let scoreboard = |at| Some(word.get(at, 3) as u8).filter(|&scoreboard| scoreboard != NO_SCOREBOARD);
-    let control = Control {
-        stall: word.get(105, 4) as u8,
-        yields: word.get(109, 1) == 0,
-        write: scoreboard(110),
-        read: scoreboard(113),
-        wait: word.get(116, 6) as u8,
-        reuse: word.get(122, 4) as u8,
-    };
-    Some(Instruction { op, guard: get_operand(word, &guard_slot(op), address)?, operands: operands?, control })
+    Control {
+        stall: word.get(STALL_AT, 4) as u8,
+        yields: word.get(KEEPS_TURN_AT, 1) == 0,
+        write: scoreboard(WRITE_SCOREBOARD_AT),
+        read: scoreboard(READ_SCOREBOARD_AT),
+        wait: word.get(WAIT_AT, 6) as u8,
+        reuse: word.get(REUSE_AT, 4) as u8,
+    }
 }
 
 fn get_operand(word: Word, slot: &Slot, address: u32) -> Option<Operand> {

@@ -269,6 +269,11 @@ impl Control {
     pub const SCOREBOARDS: u8 = 6;
     pub const LONGEST_STALL: u8 = 15;
     pub const LONGEST_KEPT_STALL: u8 = 11;
+
+    /// The bit of a scoreboard in [`Control::wait`], if there is one.
+    pub(crate) fn mask_of(scoreboard: Option<u8>) -> u8 {
+        scoreboard.map_or(0, |scoreboard| 1 << scoreboard)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -289,6 +294,13 @@ pub struct Access {
     pub operand: Option<u8>,
     /// The register's place in a tuple.
     pub word: u8,
+}
+
+impl Access {
+    /// Only general registers can be read late. The others are read as the instruction issues.
+    pub(crate) fn reads_general(&self) -> bool {
+        !self.written && self.register.file == File::General
+    }
 }
 
 impl Instruction {
@@ -331,6 +343,13 @@ impl Instruction {
             Value::Target(offset) => Some(offset),
             _ => None,
         })
+    }
+
+    /// The [accesses](Instruction::accesses) that control codes must protect. Convergence barriers need none.
+    pub fn tracked_accesses(&self) -> SmallVec<[Access; 12]> {
+        let mut accesses = self.accesses();
+        accesses.retain(|access| access.register.file != File::Barrier);
+        accesses
     }
 
     /// Every register that the instruction reads or writes, tuples spelled out.

@@ -29,12 +29,7 @@ struct Shape {
 
 impl Shape {
     fn new(arch: Arch, code: &[Instruction]) -> Shape {
-        let tracked = |instruction: &Instruction| {
-            let mut accesses = instruction.accesses();
-            accesses.retain(|access| access.register.file != File::Barrier);
-            accesses
-        };
-        Shape { arch, blocks: flow::blocks(code), accesses: code.iter().map(tracked).collect() }
+        Shape { arch, blocks: flow::blocks(code), accesses: code.iter().map(Instruction::tracked_accesses).collect() }
     }
 }
 
@@ -124,37 +119,41 @@ fn pad(code: Vec<Instruction>, stalls: &[u32]) -> (Vec<Instruction>, Vec<u32>) {
 
 /// Keeps a register in the operand cache when the next instruction reads it through the same port.
 fn add_reuse_flags(code: &mut [Instruction], shape: &Shape) {
-    let family = |instruction: &Instruction| match instruction.op.opcode {
-        Opcode::Ffma | Opcode::Fmul | Opcode::Fadd | Opcode::Imad | Opcode::Iadd3 | Opcode::Lop3 | Opcode::Shf => {
-            Some(0)
-        }
-        Opcode::Hmma => Some(1),
-        Opcode::Dfma => Some(2),
-        Opcode::Hfma2 => Some(3),
-        _ => None,
-    };
     for index in shape.blocks.iter().flat_map(|block| block.range.start..block.range.end - 1) {
         let (this, next) = (&code[index], &code[index + 1]);
-        if family(this).is_none() || family(this) != family(next) || this.control.yields || this.is_guarded() {
-            continue;
+        if share_operand_cache(this, next) {
+            code[index].control.reuse = reused_ports(shape.arch, this, &shape.accesses[index], next);
         }
-        if this.op.uniform || next.op.uniform || (this.op.unit() == Unit::Tensor && this.op != next.op) {
-            continue;
-        }
-        let is_written =
-            |register| shape.accesses[index].iter().any(|access| access.written && access.register == register);
-        let mut reuse = 0;
-        for (field, operand) in this.op.row().sources.iter().zip(this.sources()) {
-            let (Some(port), Some(register)) = (field.port(), operand.as_register()) else { continue };
-            let mut later = next.op.row().sources.iter().zip(next.sources());
-            let is_read_again = later.any(|(other, again)| other.port() == Some(port) && again.value == operand.value);
-            let survives = (0..field.words(this)).all(|word| !is_written(register.offset(word)));
-            // The tensor cores cache only their factors, and Turing's only the second.
-            let is_cached = this.op.unit() != Unit::Tensor || port == 1 || (port == 0 && shape.arch > Arch::Sm75);
-            if is_read_again && survives && is_cached && register.file == File::General && !register.is_zero() {
-                reuse |= 1 << port;
-            }
-        }
-        code[index].control.reuse = reuse;
     }
+}
+
+fn share_operand_cache(this: &Instruction, next: &Instruction) -> bool {
+    use Opcode::*;
+    let are_related = match this.op.opcode {
+        Ffma | Fmul | Fadd | Imad | Iadd3 | Lop3 | Shf => {
+            matches!(next.op.opcode, Ffma | Fmul | Fadd | Imad | Iadd3 | Lop3 | Shf)
+        }
+        Dfma | Hfma2 => this.op.opcode == next.op.opcode,
+        Hmma => this.op == next.op,
+        _ => false,
+    };
+    are_related && !this.op.uniform && !next.op.uniform && !this.control.yields && !this.is_guarded()
+}
+
+/// One bit for each port through which both instructions read the same value.
+fn reused_ports(arch: Arch, this: &Instruction, accesses: &[Access], next: &Instruction) -> u8 {
+    let is_written = |register| accesses.iter().any(|access| access.written && access.register == register);
+    let mut reuse = 0;
+    for (field, operand) in this.op.row().sources.iter().zip(this.sources()) {
+        let (Some(port), Some(register)) = (field.port(), operand.as_register()) else { continue };
+        let mut later = next.op.row().sources.iter().zip(next.sources());
+        let is_read_again = later.any(|(other, again)| other.port() == Some(port) && again.value == operand.value);
+        let survives = (0..field.words(this)).all(|word| !is_written(register.offset(word)));
+        // The tensor cores cache only their factors, and Turing's only the second.
+        let is_cached = this.op.unit() != Unit::Tensor || port == 1 || (port == 0 && arch > Arch::Sm75);
+        if is_read_again && survives && is_cached && register.file == File::General && !register.is_zero() {
+            reuse |= 1 << port;
+        }
+    }
+    reuse
 }

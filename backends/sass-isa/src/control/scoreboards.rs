@@ -4,7 +4,7 @@
 //! at about the same time, and a forward data-flow analysis then finds who must wait.
 
 use super::{Mode, Shape};
-use crate::instruction::{Control, File, Instruction, Register};
+use crate::instruction::{Access, Control, File, Instruction, Operand, Register};
 use crate::table::Opcode;
 use crate::timing;
 
@@ -113,6 +113,17 @@ fn next_conflicts(code: &[Instruction], shape: &Shape) -> Vec<(usize, usize)> {
     conflicts
 }
 
+/// Even a discarded result is counted, so that a fence can wait for an atomic.
+fn has_counted_results(instruction: &Instruction, accesses: &[Access]) -> bool {
+    let never_runs = instruction.guard == Operand::TRUE.negated();
+    match instruction.op.opcode {
+        Opcode::BmovTo | Opcode::AtomsCount => false,
+        opcode if accesses.is_empty() && (opcode == Opcode::BmovFrom || never_runs) => false,
+        _ => instruction.results().iter().any(|result| result.as_register().is_some()),
+    }
+}
+
+/// Gives scoreboards to the instructions of variable latency whose control code is not `given`.
 pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Control>]) {
     let has_copies = code.iter().any(|instruction| instruction.op.opcode == Opcode::Ldgdepbar);
     let latency = |instruction: &Instruction| timing::typical_latency(shape.arch, instruction.op) as usize;
@@ -131,13 +142,8 @@ pub(super) fn choose(code: &mut [Instruction], shape: &Shape, given: &[Option<Co
             continue;
         }
         let (used, overwritten) = conflicts[index];
-        // Even a discarded result is counted, so that a fence can wait for an atomic.
-        let has_results = instruction.results().iter().any(|result| result.as_register().is_some())
-            && !matches!(instruction.op.opcode, Opcode::BmovTo | Opcode::AtomsCount)
-            && (instruction.op.opcode != Opcode::BmovFrom || !shape.accesses[index].is_empty())
-            && (instruction.guard != crate::Operand::TRUE.negated() || !shape.accesses[index].is_empty());
-        let has_sources =
-            shape.accesses[index].iter().any(|access| !access.written && access.register.file == File::General);
+        let has_results = has_counted_results(instruction, &shape.accesses[index]);
+        let has_sources = shape.accesses[index].iter().any(Access::reads_general);
         if instruction.op.opcode == Opcode::Ldgdepbar {
             instruction.control.write = Some(COPY_SCOREBOARD);
         } else if has_results {
@@ -172,6 +178,7 @@ impl InFlight {
         raised: 0,
     };
 
+    /// Says whether anything was new.
     fn merge(&mut self, other: &InFlight) -> bool {
         let before = self.clone();
         self.writes.iter_mut().zip(&other.writes).for_each(|(mine, theirs)| *mine |= theirs);
@@ -182,7 +189,7 @@ impl InFlight {
     }
 
     /// Sets an instruction's waits, and moves past it.
-    fn step(&mut self, instruction: &mut Instruction, accesses: &[crate::Access], mode: Mode) {
+    fn step(&mut self, instruction: &mut Instruction, accesses: &[Access], mode: Mode) {
         use Opcode::{CctlInvalidate, Endcollective, Membar, WarpsyncCollective};
         let drains = instruction.leaves_function()
             || matches!(instruction.op.opcode, CctlInvalidate | Membar | WarpsyncCollective | Endcollective);
@@ -202,11 +209,13 @@ impl InFlight {
         if instruction.op.opcode == Opcode::Ldgdepbar {
             return;
         }
-        let Control { write, read, .. } = instruction.control;
-        let [write, read] =
-            [write, read.or(write)].map(|scoreboard| scoreboard.map_or(0, |scoreboard| 1 << scoreboard));
+        let write = Control::mask_of(instruction.control.write);
+        let read = Control::mask_of(instruction.control.read.or(instruction.control.write));
         self.raised |= write | read;
-        for access in accesses.iter().filter(|_| write | read != 0) {
+        if write | read == 0 {
+            return;
+        }
+        for access in accesses {
             if access.written {
                 self.writes[access.register.number()] |= write;
                 // When this result arrives, the earlier reads of its register are over.
@@ -219,6 +228,7 @@ impl InFlight {
     }
 }
 
+/// Has each instruction wait for what may be in flight on any path to it.
 pub(super) fn add_waits(code: &mut [Instruction], shape: &Shape, mode: Mode) {
     let mut entries = vec![InFlight::NOTHING; shape.blocks.len()];
     let mut is_stale = vec![true; shape.blocks.len()];

@@ -3,7 +3,7 @@
 use super::{Mode, Shape};
 use crate::arch::Arch;
 use crate::instruction::{Access, Control, Instruction, Register};
-use crate::table::Unit;
+use crate::table::{Opcode, Unit};
 use crate::timing::{self, Port};
 
 /// Few uses of a tensor core's later result registers by other units have been seen, so those get more time.
@@ -37,8 +37,7 @@ impl History {
             earliest = earliest.max(self.settled.saturating_sub(timing::least_stall(instruction.op)));
         }
         for (scoreboard, &visible) in self.scoreboards_visible.iter().enumerate() {
-            let is_awaited =
-                instruction.control.wait >> scoreboard & 1 == 1 || instruction.op.opcode == crate::Opcode::Depbar;
+            let is_awaited = instruction.control.wait >> scoreboard & 1 == 1 || instruction.op.opcode == Opcode::Depbar;
             earliest = earliest.max(if is_awaited { visible } else { 0 });
         }
         for &access in accesses {
@@ -63,9 +62,12 @@ impl History {
         for scoreboard in [instruction.control.write, instruction.control.read].into_iter().flatten() {
             self.scoreboards_visible[usize::from(scoreboard)] = cycle + timing::SCOREBOARD_DELAY;
         }
-        for &access in accesses.iter().filter(|_| timing::is_timed(self.arch, instruction.op)) {
-            let (number, event) =
-                (access.register.number(), Event { cycle, port: Port::at(self.arch, instruction, access) });
+        if !timing::is_timed(self.arch, instruction.op) {
+            return;
+        }
+        for &access in accesses {
+            let number = access.register.number();
+            let event = Event { cycle, port: Port::at(self.arch, instruction, access) };
             let unit = event.port.unit;
             if access.written {
                 self.writes[number] = [Some(event), self.writes[number][0]];

@@ -1,11 +1,10 @@
 //! Writes a cubin. The order of the sections follows what NVIDIA's tools produce.
 
+use object::elf;
 use rustc_hash::FxHashMap;
 
-use object::elf;
-
 use super::{Cubin, Kernel, Storage, Variable, format};
-use crate::arch::Arch;
+use crate::arch::{Arch, SMALL_PARAMETER_BYTES};
 use crate::table::Opcode;
 
 const HEADER_BYTES: usize = 64;
@@ -13,8 +12,6 @@ const SYMBOL_BYTES: usize = 24;
 const API_VERSION: u32 = 130;
 const ADDRESS_RELOCATION: u64 = 2;
 const GENERIC_ADDRESS_RELOCATION: u64 = 4;
-/// Parameters beyond this many bytes need the newer form of their attribute.
-const SMALL_PARAMETER_BYTES: u32 = 0x1100;
 
 // The sections that every file has.
 const SECTION_NAMES: usize = 1;
@@ -43,6 +40,8 @@ struct Writer<'a> {
     arch: Arch,
     sections: Vec<Section>,
     symbols: FxHashMap<&'a str, u32>,
+    /// The section and the offset of each variable.
+    places: Vec<(&'a Variable, usize, u64)>,
 }
 
 fn words(values: &[u32]) -> Vec<u8> {
@@ -66,6 +65,12 @@ fn note(kind: u32, description: &[u8]) -> Vec<u8> {
     [&words(&[12, description.len() as u32, kind])[..], b"NVIDIA Corp\0", description].concat()
 }
 
+/// Where a kernel has instructions of an opcode that fixes all twelve of its bits.
+fn offsets_of(kernel: &Kernel, opcode: Opcode) -> Vec<u32> {
+    let has_opcode = |word: u128| word & 0xfff == opcode.row().bits & 0xfff;
+    kernel.words().filter(|&(_, word)| has_opcode(word)).map(|(offset, _)| offset).collect()
+}
+
 impl Cubin {
     /// The ELF file. Fails if a variable points to a symbol that the cubin lacks.
     pub fn write(&self) -> Result<Vec<u8>, String> {
@@ -78,16 +83,16 @@ impl Cubin {
             writer.section_symbol(section);
             section
         });
-        let mut places = Vec::new();
+
         let (constants, globals): (Vec<_>, Vec<_>) =
             self.variables.iter().partition(|variable| matches!(variable.storage, Storage::Constant(_)));
         let (zeroed, initialised): (Vec<_>, Vec<_>) =
             globals.into_iter().partition(|variable| variable.contents.is_empty() && variable.pointers.is_empty());
         let writable = elf::SHF_ALLOC | elf::SHF_WRITE;
-        writer.variables(".nv.constant3", elf::SHT_PROGBITS, elf::SHF_ALLOC, &constants, &mut places);
+        writer.variables(".nv.constant3", elf::SHT_PROGBITS, elf::SHF_ALLOC, &constants);
         let texts: Vec<usize> = self.kernels.iter().map(|kernel| writer.text_section(kernel)).collect();
-        writer.variables(".nv.global.init", elf::SHT_PROGBITS, writable, &initialised, &mut places);
-        writer.variables(".nv.global", elf::SHT_NOBITS, writable, &zeroed, &mut places);
+        writer.variables(".nv.global.init", elf::SHT_PROGBITS, writable, &initialised);
+        writer.variables(".nv.global", elf::SHT_NOBITS, writable, &zeroed);
         let banks: Vec<u32> =
             self.kernels.iter().zip(&texts).map(|(kernel, &text)| writer.kernel_memory(kernel, text)).collect();
 
@@ -102,24 +107,15 @@ impl Cubin {
         for (index, kernel) in self.kernels.iter().enumerate() {
             writer.describe_kernel(kernel, infos[index], texts[index], banks[index], &externals);
         }
+
         if let Some(bank) = address_bank {
             for (index, name) in self.addresses.iter().enumerate() {
                 writer.relocate(bank, 8 * index as u64, name, ADDRESS_RELOCATION, 0)?;
             }
         }
-        for (variable, section, offset) in places {
-            for pointer in &variable.pointers {
-                let at = offset + pointer.offset;
-                writer.relocate(section, at, &pointer.symbol, GENERIC_ADDRESS_RELOCATION, pointer.addend)?;
-            }
-        }
+        writer.relocate_pointers()?;
         if !self.files.is_empty() {
-            let (data, addresses) = super::lines::section(self);
-            let section = writer.section(".debug_line", elf::SHT_PROGBITS, 0, 1);
-            writer.sections[section].data = data;
-            for (kernel, offset) in self.kernels.iter().zip(addresses) {
-                writer.relocate(section, offset, &kernel.name, ADDRESS_RELOCATION, 0)?;
-            }
+            writer.line_table(self)?;
         }
         writer.finish()
     }
@@ -213,15 +209,8 @@ impl<'a> Writer<'a> {
         section
     }
 
-    /// Lays out variables in a new section, and notes each one's section and offset in `places`.
-    fn variables(
-        &mut self,
-        name: &str,
-        kind: u32,
-        flags: u32,
-        variables: &[&'a Variable],
-        places: &mut Vec<(&'a Variable, usize, u64)>,
-    ) {
+    /// Lays out variables in a new section, if there are any.
+    fn variables(&mut self, name: &str, kind: u32, flags: u32, variables: &[&'a Variable]) {
         let Some(align) = variables.iter().map(|variable| u64::from(variable.align.max(1))).max() else { return };
         let section = self.section(name, kind, flags, align);
         self.section_symbol(section);
@@ -241,7 +230,7 @@ impl<'a> Writer<'a> {
             }
             let other = if variable.storage == Storage::Managed { format::MANAGED } else { 0 };
             self.symbol(&variable.name, elf::STT_OBJECT, other, section, offset, variable.size);
-            places.push((variable, section, offset));
+            self.places.push((variable, section, offset));
         }
     }
 
@@ -279,6 +268,11 @@ impl<'a> Writer<'a> {
         attribute(shared, format::FRAME_SIZE, &[symbol, kernel.frame_bytes]);
         attribute(shared, format::STACK_SIZE, &[symbol, kernel.stack_bytes]);
 
+        self.kernel_attributes(kernel, info, bank, externals);
+    }
+
+    /// Fills a kernel's own `.nv.info` section.
+    fn kernel_attributes(&mut self, kernel: &Kernel, info: usize, bank: u32, externals: &[u32]) {
         let first_parameter = self.first_parameter(kernel);
         let out = &mut self.sections[info].data;
         attribute(out, format::API_VERSION, &[API_VERSION]);
@@ -300,15 +294,12 @@ impl<'a> Writer<'a> {
         if kernel.barriers > 0 {
             short_attribute(out, 1, format::BARRIERS, kernel.barriers);
         }
-        let offsets = |opcode: Opcode| -> Vec<u32> {
-            kernel.words().filter(|(_, word)| (word ^ opcode.row().bits) & 0xfff == 0).map(|(at, _)| at).collect()
-        };
-        let system_calls = offsets(Opcode::CallAbsolute);
+        let system_calls = offsets_of(kernel, Opcode::CallAbsolute);
         if !system_calls.is_empty() {
             attribute(out, format::EXTERNALS, externals);
             attribute(out, format::SYSTEM_CALL_OFFSETS, &system_calls);
         }
-        attribute(out, format::EXIT_OFFSETS, &offsets(Opcode::Exit));
+        attribute(out, format::EXIT_OFFSETS, &offsets_of(kernel, Opcode::Exit));
         if let Some(threads) = kernel.max_threads {
             attribute(out, format::MAX_THREADS, &threads);
         }
@@ -317,6 +308,26 @@ impl<'a> Writer<'a> {
         }
         short_attribute(out, 2, format::PARAMETER_BYTES, parameter_bytes);
         attribute(out, format::PARAMETER_BANK, &[bank, parameter_bytes << 16 | first_parameter]);
+    }
+
+    fn relocate_pointers(&mut self) -> Result<(), String> {
+        for (variable, section, offset) in std::mem::take(&mut self.places) {
+            for pointer in &variable.pointers {
+                let at = offset + pointer.offset;
+                self.relocate(section, at, &pointer.symbol, GENERIC_ADDRESS_RELOCATION, pointer.addend)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn line_table(&mut self, cubin: &Cubin) -> Result<(), String> {
+        let (data, addresses) = super::lines::section(cubin);
+        let section = self.section(".debug_line", elf::SHT_PROGBITS, 0, 1);
+        self.sections[section].data = data;
+        for (kernel, offset) in cubin.kernels.iter().zip(addresses) {
+            self.relocate(section, offset, &kernel.name, ADDRESS_RELOCATION, 0)?;
+        }
+        Ok(())
     }
 
     /// Relocations of one section must be added one after another.

@@ -96,7 +96,9 @@ fn callee(instruction: &Instruction) -> Option<usize> {
 fn return_sites(code: &[Instruction]) -> FxHashMap<usize, Vec<usize>> {
     let mut by_callee = FxHashMap::<usize, Vec<usize>>::default();
     for (index, instruction) in code.iter().enumerate() {
-        callee(instruction).into_iter().for_each(|entry| by_callee.entry(entry).or_default().push(index + 1));
+        if let Some(entry) = callee(instruction) {
+            by_callee.entry(entry).or_default().push(index + 1);
+        }
     }
     let mut by_return = FxHashMap::<usize, Vec<usize>>::default();
     for (entry, sites) in by_callee {
@@ -114,11 +116,14 @@ fn return_sites(code: &[Instruction]) -> FxHashMap<usize, Vec<usize>> {
 
 impl<'a> Walk<'a> {
     fn new(rules: &'a Rules, code: &'a [Instruction]) -> Walk<'a> {
-        let mut is_target = vec![false; code.len()];
-        let targets = code.iter().filter_map(|instruction| instruction.jump().or(callee(instruction)));
-        targets.filter(|&target| target < code.len()).for_each(|target| is_target[target] = true);
         let return_sites = return_sites(code);
-        return_sites.values().flatten().filter(|&&site| site < code.len()).for_each(|&site| is_target[site] = true);
+        let targets = code.iter().filter_map(|instruction| instruction.jump().or(callee(instruction)));
+        let mut is_target = vec![false; code.len()];
+        for target in targets.chain(return_sites.values().flatten().copied()) {
+            if target < code.len() {
+                is_target[target] = true;
+            }
+        }
         Walk { rules, code, is_target, return_sites, pending: Vec::new(), seen: FxHashSet::default() }
     }
 

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Conflict, Hazard};
 use crate::arch::Arch;
-use crate::instruction::{Access, File, Instruction, Value};
+use crate::instruction::{Access, Control, File, Instruction, Value};
 use crate::table::{Opcode, Unit};
 use crate::timing::{self, Port};
 
@@ -48,10 +48,8 @@ pub struct Rules {
 impl Facts {
     fn new(arch: Arch, instruction: &Instruction) -> Facts {
         let (control, op) = (instruction.control, instruction.op);
-        let mut accesses = instruction.accesses();
-        accesses.retain(|access| access.register.file != File::Barrier);
+        let accesses = instruction.tracked_accesses();
         let summary = |sum: u128, access: &Access| sum | 1 << (access.register.number() % 127);
-        let mask = |scoreboard: Option<u8>| scoreboard.map_or(0, |scoreboard| 1 << scoreboard);
         let awaited = match (op.opcode, instruction.operands.first().map(|operand| operand.value)) {
             (Opcode::Depbar, Some(Value::Immediate(scoreboard))) => 1 << (scoreboard & 7),
             _ => 0,
@@ -67,8 +65,8 @@ impl Facts {
             // Zero makes the warp wait until the instruction is done.
             stall: if control.stall == 0 { timing::LONGEST_LATENCY } else { control.stall.into() },
             waits: control.wait | awaited,
-            write_scoreboard: mask(control.write),
-            read_scoreboard: mask(control.read),
+            write_scoreboard: Control::mask_of(control.write),
+            read_scoreboard: Control::mask_of(control.read),
             is_counted: timing::is_counted(arch, op),
             empties_queue: arch == Arch::Sm75 && op.row().name == "BAR",
             duration: accesses.iter().filter(|_| timing::is_timed(arch, op)).map(duration).max().unwrap_or(0),
@@ -97,7 +95,7 @@ impl Rules {
     pub fn launch(&self, index: usize) -> Option<Flight> {
         let facts = &self.facts[index];
         let scoreboards = facts.write_scoreboard | facts.read_scoreboard;
-        let reads = || facts.accesses.iter().any(|access| !access.written && access.register.file == File::General);
+        let reads = || facts.accesses.iter().any(Access::reads_general);
         let flight = Flight {
             earlier: index as u32,
             cycles: facts.stall.min(facts.duration),

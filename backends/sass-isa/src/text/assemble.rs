@@ -85,6 +85,7 @@ pub fn assemble(text: &str) -> Result<Assembled, Vec<Message>> {
     if errors.is_empty() { Ok(Assembled { cubin: assembler.cubin, warnings }) } else { Err(errors) }
 }
 
+/// Resolves the labels of a body, completes and checks its control codes, and encodes it.
 fn finish_kernel(
     arch: Arch,
     kernel: &mut Kernel,
@@ -117,10 +118,7 @@ fn finish_kernel(
         warnings.push(Message { line: body.items[hazard.later].0, text });
     }
     if kernel.registers == 0 {
-        let accesses = code.iter().flat_map(Instruction::accesses);
-        let general = accesses.map(|access| access.register).filter(|register| register.file == File::General);
-        kernel.registers =
-            flow::declared_registers(general.map(|register| u32::from(register.index) + 1).max().unwrap_or(0));
+        kernel.registers = flow::declared_registers(registers_used(&code));
     }
     for (index, ((line, item), instruction)) in body.items.iter().zip(&code).enumerate() {
         kernel.code.push(match item {
@@ -131,6 +129,13 @@ fn finish_kernel(
     }
     flow::close(arch, &mut kernel.code);
     Ok(())
+}
+
+/// One more than the highest general register that the code names.
+fn registers_used(code: &[Instruction]) -> u32 {
+    let registers = code.iter().flat_map(Instruction::accesses).map(|access| access.register);
+    let general = registers.filter(|register| register.file == File::General);
+    general.map(|register| u32::from(register.index) + 1).max().unwrap_or(0)
 }
 
 fn numbers<T: TryFrom<i64>, const N: usize>(atoms: &[Atom]) -> Result<[T; N], String> {

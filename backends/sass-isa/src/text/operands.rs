@@ -128,6 +128,7 @@ struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
+    /// Matches all fields with all arguments. It goes back and leaves out an optional field if the rest do not match.
     fn fields(&mut self, fields: &[&Field], arguments: &[Argument]) -> Option<()> {
         let Some(&field) = fields.first() else { return arguments.is_empty().then_some(()) };
         let matched = self.operands.len();
@@ -241,7 +242,8 @@ impl Matcher<'_> {
             };
             self.operands.push(operand);
         }
-        (terms.next().is_none() && head == if has_descriptor { "desc" } else { "" }).then_some(())
+        let expected_head = if has_descriptor { "desc" } else { "" };
+        (terms.next().is_none() && head == expected_head).then_some(())
     }
 }
 

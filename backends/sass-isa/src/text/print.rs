@@ -202,16 +202,13 @@ pub fn listing(arch: Arch, kernel: &Kernel) -> String {
         if targets.contains(&address) {
             text += &format!(".L_{address:x}:\n");
         }
-        text += &match instruction {
+        let _ = match instruction {
             Some(instruction) => {
                 let indent = if instruction.is_guarded() { "" } else { "    " };
-                format!(
-                    "  /*{address:04x}*/ {:<60} {} ;\n",
-                    format!("{indent}{}", instruction.spelled(arch)),
-                    instruction.control
-                )
+                let spelled = format!("{indent}{}", instruction.spelled(arch));
+                writeln!(text, "  /*{address:04x}*/ {spelled:<60} {} ;", instruction.control)
             }
-            None => format!("  /*{address:04x}*/     .word {word:#034x}\n"),
+            None => writeln!(text, "  /*{address:04x}*/     .word {word:#034x}"),
         };
     }
     text
@@ -236,7 +233,8 @@ pub fn disassemble(cubin: &Cubin) -> String {
 
 fn describe_bytes(lines: &mut Vec<String>, bytes: &[u8]) {
     for chunk in bytes.chunks(BYTES_IN_A_LINE) {
-        lines.push(chunk.iter().fold("  .bytes \"".to_owned(), |line, byte| line + &format!("{byte:02x}")) + "\"");
+        let digits: String = chunk.iter().map(|byte| format!("{byte:02x}")).collect();
+        lines.push(format!("  .bytes \"{digits}\""));
     }
 }
 

@@ -228,8 +228,12 @@ pub fn write_after_write(first: Port, second: Port) -> u32 {
         (File::Uniform, _) if matches!(port.opcode, Opcode::Umov | Opcode::Uldc | Opcode::Voteu) => 2,
         _ => 4,
     };
-    let on_turing = (first.arch == Arch::Sm75).then(|| turing::write_after_write(first, second)).flatten();
-    on_turing.unwrap_or_else(|| match first.file {
+    if first.arch == Arch::Sm75
+        && let Some(cycles) = turing::write_after_write(first, second)
+    {
+        return cycles;
+    }
+    match first.file {
         File::Uniform if second.is_uniform_move() && !first.is_uniform_move() => landing(first).max(7),
         // These units write a predicate early.
         File::Predicate if matches!(second.unit, Unit::Half | Unit::Double) && first.unit != second.unit => 7,
@@ -239,7 +243,7 @@ pub fn write_after_write(first: Port, second: Port) -> u32 {
         _ if !second.unit.has_variable_latency() => u32::saturating_sub(landing(first), landing(second)).max(1),
         File::Predicate => 12,
         _ => landing(first).max(6),
-    })
+    }
 }
 
 /// Cycles from a fixed-latency read to the issue of a write.
