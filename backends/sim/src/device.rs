@@ -11,7 +11,7 @@ use crate::loader::Loaded;
 use crate::memory::Memory;
 use crate::random::Random;
 use crate::run::{self, Launch};
-use crate::{AddressSpace, Failure, Finding, KernelProfile, MemoryKind, Texture, sass};
+use crate::{AddressSpace, Failure, Finding, KernelProfile, MemoryKind, Texture, profile, sass};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -213,8 +213,8 @@ impl Device {
 
     /// Makes room for a variable, and fills it with `data` and then zeros.
     pub(crate) fn place(&mut self, symbol: &str, size: u64, is_managed: bool, data: &[u8]) -> Result<u64, Diagnostic> {
-        let (name, kind) =
-            ((self.settings.source_name)(symbol), if is_managed { MemoryKind::Managed } else { MemoryKind::Device });
+        let name = (self.settings.source_name)(symbol);
+        let kind = if is_managed { MemoryKind::Managed } else { MemoryKind::Device };
         let no_room = || Diagnostic::error(format!("the variable `{name}` does not fit in memory"));
         let address = self.memory.allocate(size, kind, Some(name.clone())).ok_or_else(no_room)?;
         // Writing zeros over zeros would give a large array pages that it may never use.
@@ -280,18 +280,7 @@ impl Device {
         let launch = Launch::new(code, pool, &parameters, shape, &self.memory, &self.textures, self.settings);
         let finished = run::grid(&launch, &mut self.checker, &mut self.random);
         if self.settings.profile {
-            let known = self.profiles.iter().position(|profile| profile.name == code.name);
-            let index = known.unwrap_or(self.profiles.len());
-            self.profiles
-                .extend(known.is_none().then(|| KernelProfile { name: code.name.clone(), ..Default::default() }));
-            let profile = &mut self.profiles[index];
-            profile.launches += 1;
-            for (instruction, counts) in code.instructions.iter().zip(&finished.counts) {
-                let file = code.files.get(usize::from(instruction.loc.file));
-                if let Some(file) = file.filter(|_| counts.instructions > 0 && !instruction.loc.is_none()) {
-                    profile.lines.entry((file.clone(), instruction.loc.line)).or_default().add(counts);
-                }
-            }
+            profile::record_launch(&mut self.profiles, code, &finished.counts);
         }
         Some(finished.outcome)
     }

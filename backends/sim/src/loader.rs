@@ -68,8 +68,9 @@ impl Loaded {
                 device.write(constant_base + u64::from(offset), &variable.contents);
                 constant_base + u64::from(offset)
             } else {
-                allocations.push(device.place(&variable.name, variable.size, is_managed, &variable.contents)?);
-                allocations[allocations.len() - 1]
+                let address = device.place(&variable.name, variable.size, is_managed, &variable.contents)?;
+                allocations.push(address);
+                address
             };
             variables.insert(variable.name.clone(), VariableInfo { address, size: variable.size, is_managed });
         }
@@ -86,8 +87,9 @@ impl Loaded {
 
         let addresses: Vec<u64> = cubin.addresses.iter().map(|name| address_of(name)).collect::<Result<_, _>>()?;
         let mut fixed_bank = |contents: Vec<u8>| -> Result<Bank, Diagnostic> {
-            allocations.push(device.place("a constant bank", contents.len() as u64, false, &contents)?);
-            Ok(Bank { address: allocations[allocations.len() - 1], contents: Some(contents) })
+            let address = device.place("a constant bank", contents.len() as u64, false, &contents)?;
+            allocations.push(address);
+            Ok(Bank { address, contents: Some(contents) })
         };
         let common = Banks::from_iter([
             (VARIABLE_BANK, Bank { address: constant_base, contents: None }),

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::SmallVec;
+
+use crate::code::Code;
 use crate::{LANES, lanes_of};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +28,25 @@ pub struct KernelProfile {
     pub launches: u64,
     /// By file and line.
     pub lines: BTreeMap<(String, u32), LineProfile>,
+}
+
+/// Adds one launch, with the counts of each of its instructions, to the profile of its kernel.
+pub(crate) fn record_launch(profiles: &mut Vec<KernelProfile>, code: &Code, counts: &[LineProfile]) {
+    let index = profiles.iter().position(|profile| profile.name == code.name).unwrap_or_else(|| {
+        profiles.push(KernelProfile { name: code.name.clone(), ..KernelProfile::default() });
+        profiles.len() - 1
+    });
+    let profile = &mut profiles[index];
+    profile.launches += 1;
+    for (instruction, counts) in code.instructions.iter().zip(counts) {
+        let loc = instruction.loc;
+        if counts.instructions > 0
+            && !loc.is_none()
+            && let Some(file) = code.files.get(usize::from(loc.file))
+        {
+            profile.lines.entry((file.clone(), loc.line)).or_default().add(counts);
+        }
+    }
 }
 
 impl LineProfile {
@@ -57,8 +79,8 @@ impl LineProfile {
     }
 }
 
-fn distinct(lanes: u32, addresses: &[u64; LANES], unit: u64) -> smallvec::SmallVec<[u64; LANES]> {
-    let mut units: smallvec::SmallVec<[u64; LANES]> = lanes_of(lanes).map(|lane| addresses[lane] / unit).collect();
+fn distinct(lanes: u32, addresses: &[u64; LANES], unit: u64) -> SmallVec<[u64; LANES]> {
+    let mut units: SmallVec<[u64; LANES]> = lanes_of(lanes).map(|lane| addresses[lane] / unit).collect();
     units.sort_unstable();
     units.dedup();
     units

@@ -1,12 +1,11 @@
 //! Finds the object that each access belongs to, and has the access checked for races.
 
-use warpc_ir::{Ordering, Scope, Space};
+use warpc_ir::Space;
 
-use super::history::{Record, Strength, Style};
+use crate::Kind;
 use crate::code::{Layout, Object};
 use crate::report::count_bytes;
-use crate::run::{Executor, Frame, Place, Request, Thread};
-use crate::{Kind, lanes_of};
+use crate::run::{Executor, Frame, Place, Request};
 
 /// "4 bytes past the end of the variable `tile` (256 bytes)"
 fn miss(offset: i64, size: u64, object: &str) -> String {
@@ -70,7 +69,7 @@ impl<'a> Executor<'a> {
         Some(if allocation.kind.is_open_to_host() { Place::OpenToHost(address) } else { Place::Global(address) })
     }
 
-    fn name_object(&self, space: Space, object: &Object) -> String {
+    pub(super) fn name_object(&self, space: Space, object: &Object) -> String {
         let is_dynamic = self.launch.shared.objects.last().is_some_and(|last| std::ptr::eq(last, object));
         match object.name.as_str() {
             _ if is_dynamic => "the launch's dynamic shared memory".to_owned(),
@@ -98,90 +97,13 @@ impl<'a> Executor<'a> {
         let within = i64::from(address as i32) - i64::from(start);
         let place = match (allocation, layout.and_then(|layout| layout.nearest(within))) {
             (Some(it), _) if is_freed => {
-                format!(
-                    "at offset {} of {} ({}) that has been freed",
-                    address - it.start,
-                    it.describe(),
-                    count_bytes(it.size)
-                )
+                let (offset, size) = (address - it.start, count_bytes(it.size));
+                format!("at offset {offset} of {} ({size}) that has been freed", it.describe())
             }
             (Some(it), _) => miss(address.wrapping_sub(it.start) as i64, it.size, &it.describe()),
             (_, Some(it)) => miss(within - i64::from(it.address), it.size.into(), &self.name_object(space, it)),
             _ => format!("outside every variable in {space} memory"),
         };
         self.report(self.finding(kind, lane, format!("{} {place}", request.describe())));
-    }
-
-    #[inline]
-    fn check_for_races(&mut self, request: Request, lane: usize, place: Place) {
-        let thread = self.thread(lane).index as u16;
-        let pc = self.path.positioned_pc(self.launch.code);
-        let (Some(checker), Some(watch)) = (&mut self.worker.checker, &mut self.block.watch) else { return };
-        let (history, address) = match place {
-            _ if request.access.space == Space::Const => return,
-            Place::Global(address) | Place::OpenToHost(address) => (&mut checker.history, address),
-            Place::Shared(offset) => (&mut watch.history, offset.into()),
-            _ => return,
-        };
-        let (ordering, order) = (request.access.ordering, &mut watch.order);
-        let strength = match (ordering, request.access.scope) {
-            (Ordering::Weak, _) => Strength::Weak,
-            (Ordering::Volatile, _) | (_, Scope::Device | Scope::System) => Strength::Device,
-            (_, Scope::Block) => Strength::Block,
-        };
-        let style = Style::new(request.writes, strength);
-        let record = Record { block: order.block, time: order.time, pc, thread, bytes: 0, style };
-        let conflict = history.add(address, request.bytes, record, order);
-        if strength != Strength::Weak {
-            order.strong_access(thread, request, strength, history.messages_at(address));
-        }
-        if let Some(earlier) = conflict {
-            self.report_race(record, earlier, place);
-        }
-    }
-
-    #[cold]
-    fn report_race(&mut self, later: Record, earlier: Record, place: Place) {
-        if !self.is_new(Kind::Race, earlier.pc) {
-            return;
-        }
-        let (object, offset) = match place {
-            Place::Global(address) | Place::OpenToHost(address) => {
-                self.launch.memory.allocations().nearest(address).map(|it| (it.describe(), address - it.start))
-            }
-            Place::Shared(offset) => {
-                let object = self.launch.shared.objects.iter().find(|it| offset < it.offset + it.size);
-                object.map(|it| (self.name_object(Space::Shared, it), (offset - it.offset).into()))
-            }
-            _ => None,
-        }
-        .unwrap_or_default();
-        let (who, advice) = if later.block != earlier.block {
-            (
-                "different blocks",
-                "blocks are ordered only by atomics with a fence on each side, or by separate launches",
-            )
-        } else if later.thread / 32 != earlier.thread / 32 {
-            ("different warps of a block", "a `__syncthreads()` between the two would order them")
-        } else {
-            ("one warp", "the lanes of a warp need not run in step; a `__syncwarp()` between the two would order them")
-        };
-        let side = |record: Record| {
-            let thread = self.launch.name_thread(Thread { block: record.block.into(), index: record.thread.into() });
-            (self.launch.code.instructions[record.pc as usize].loc, format!("{} by {thread}", record.style.describe()))
-        };
-        let message = format!("threads of {who} race on byte {offset} of {object}");
-        let mut finding = self.launch.finding(Kind::Race, message, &[side(later), side(earlier)]);
-        finding.diagnostic.notes.push(advice.to_owned());
-        self.report(finding);
-    }
-
-    pub fn check_fence(&mut self, scope: Scope) {
-        let strength = if scope == Scope::Block { Strength::Block } else { Strength::Device };
-        if let Some(watch) = &mut self.block.watch {
-            for lane in lanes_of(self.path.lanes) {
-                watch.order.fence((self.warp.first_thread as usize + lane) as u16, strength);
-            }
-        }
     }
 }

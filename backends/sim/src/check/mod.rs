@@ -1,11 +1,12 @@
-//! The checker. It sees each access go to a variable or an allocation (`bounds`), compares it with earlier ones
-//! (`history`) by the order that synchronisation has set up (`order`), and follows every bit that nothing has written
-//! (`unwritten`). Barriers and masks are checked where they are run.
+//! The checker. It sees each access go to a variable or an allocation (`bounds`), finds `races` by comparing it with
+//! earlier ones (`history`) in the order that synchronisation has set up (`order`), and follows every bit that nothing
+//! has written (`unwritten`). Barriers and masks are checked where they are run.
 
 mod bounds;
 mod clock;
 mod history;
 mod order;
+mod races;
 mod unwritten;
 
 use std::io;

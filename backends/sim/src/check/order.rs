@@ -22,6 +22,7 @@ fn key(block: u32, thread: u16) -> u64 {
 
 /// Clocks by the scope that they count for: the block, and the device.
 type Scoped = [Clock; 2];
+const DEVICE_SCOPE: usize = 1;
 
 fn scopes(strength: Strength) -> std::ops::Range<usize> {
     0..strength as usize
@@ -54,6 +55,18 @@ pub struct Messages {
     device: Clock,
     /// For the few blocks that wrote last.
     blocks: SmallVec<[(u32, Clock); 1]>,
+}
+
+impl Messages {
+    const BLOCKS_REMEMBERED: usize = 8;
+
+    fn leave_for_block(&mut self, block: u32, mut clock: Clock) {
+        if let Some(position) = self.blocks.iter().position(|(known, _)| *known == block) {
+            clock.join(&self.blocks.remove(position).1);
+        }
+        self.blocks.insert(0, (block, clock));
+        self.blocks.truncate(Messages::BLOCKS_REMEMBERED);
+    }
 }
 
 pub struct Order {
@@ -182,44 +195,50 @@ impl Order {
 
     /// An atomic or volatile access reads or leaves messages at its address.
     pub fn strong_access(&mut self, thread: u16, request: Request, strength: Strength, messages: MessagesAt) {
-        const BLOCKS_REMEMBERED: usize = 8;
-        let ordering = request.access.ordering;
         let MessagesAt(table, address) = messages;
-        if let Some(messages) = table.get(&address).filter(|_| request.reads) {
-            let of_block = messages.blocks.iter().find(|(block, _)| *block == self.block).map(|(_, clock)| clock);
-            let knowledge = self.knowledge_of(thread);
-            for (scope, clock) in scopes(strength).zip([of_block, Some(&messages.device)]) {
-                let acquires = matches!(ordering, Ordering::Acquire | Ordering::AcqRel);
-                let learner = if acquires { &mut knowledge.seen } else { &mut knowledge.received[scope] };
-                clock.into_iter().for_each(|clock| learner.join(clock));
+        if request.reads
+            && let Some(messages) = table.get(&address)
+        {
+            self.receive(thread, request.access.ordering, strength, messages);
+        }
+        if request.writes {
+            // A read-modify-write keeps earlier messages alive, and a plain store does not.
+            if !request.reads {
+                table.remove(&address);
+            }
+            self.send(thread, request.access.ordering, strength, MessagesAt(table, address));
+        }
+    }
+
+    fn receive(&mut self, thread: u16, ordering: Ordering, strength: Strength, messages: &Messages) {
+        let acquires = matches!(ordering, Ordering::Acquire | Ordering::AcqRel);
+        let of_block = messages.blocks.iter().find(|(block, _)| *block == self.block).map(|(_, clock)| clock);
+        let knowledge = self.knowledge_of(thread);
+        for (scope, clock) in scopes(strength).zip([of_block, Some(&messages.device)]) {
+            let learner = if acquires { &mut knowledge.seen } else { &mut knowledge.received[scope] };
+            if let Some(clock) = clock {
+                learner.join(clock);
             }
         }
-        if !request.writes {
-            return;
-        }
+    }
 
-        // A read-modify-write keeps earlier messages alive, and a plain store does not.
-        if !request.reads {
-            table.remove(&address);
-        }
+    fn send(&mut self, thread: u16, ordering: Ordering, strength: Strength, MessagesAt(table, address): MessagesAt) {
         let releases = matches!(ordering, Ordering::Release | Ordering::AcqRel);
         let snapshot = releases.then(|| self.snapshot(thread));
         for scope in scopes(strength) {
             let mut clock = snapshot.clone().unwrap_or_else(|| self.common.released[scope].clone());
-            self.threads.get(usize::from(thread)).into_iter().for_each(|own| clock.join(&own.released[scope]));
+            if let Some(own) = self.threads.get(usize::from(thread)) {
+                clock.join(&own.released[scope]);
+            }
             if clock.is_empty() {
                 continue;
             }
             let messages = table.entry(address).or_default();
-            if scope == 1 {
+            if scope == DEVICE_SCOPE {
                 messages.device.join(&clock);
-                continue;
+            } else {
+                messages.leave_for_block(self.block, clock);
             }
-            if let Some(position) = messages.blocks.iter().position(|(block, _)| *block == self.block) {
-                clock.join(&messages.blocks.remove(position).1);
-            }
-            messages.blocks.insert(0, (self.block, clock));
-            messages.blocks.truncate(BLOCKS_REMEMBERED);
         }
     }
 }

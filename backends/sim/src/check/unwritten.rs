@@ -3,10 +3,10 @@
 //! kernel's results usually go to memory without ever deciding a branch.
 
 use rustc_hash::FxHashMap;
-use warpc_ir::{AtomicOp, Op, eval};
+use warpc_ir::{AtomicOp, Op, Type, eval};
 
 use crate::code::{Action, Callee, FunctionCode, Instruction, Move, Operand};
-use crate::run::{Bank, Executor, Place, Values, Warp, is_shuffle};
+use crate::run::{Bank, Executor, Mask, Place, Values, Warp, is_shuffle};
 use crate::{Kind, LANES, lanes_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,13 +85,13 @@ impl Executor<'_> {
         let Some(watch) = &mut self.warp.watch else { return };
         let known = watch.origins.remove(&key);
         let Some(origin) = unwritten.map(|it| it.origin).or(known) else { return };
-        let whole = crate::run::Mask::new(0, 0);
+        let whole = Mask::new(0, 0);
         let mut view = watch.registers.view(self.frame, &self.launch.pool, &whole);
         let mut bits = if known.is_some() { view.get(register) } else { [0; LANES] };
         lanes_of(self.mask.lanes).for_each(|lane| bits[lane] = unwritten.as_ref().map_or(0, |it| it.bits[lane]));
         if lanes_of(self.warp.live).any(|lane| bits[lane] != 0) {
             // The register may hold another type in other lanes, so none of its bits are dropped.
-            let ty = if register.is_wide() { register.ty } else { warpc_ir::Type::I32 };
+            let ty = if register.is_wide() { register.ty } else { Type::I32 };
             view.put(Operand { ty, ..register }, &bits);
             watch.origins.insert(key, origin);
         }
@@ -198,14 +198,15 @@ impl Executor<'_> {
             unwritten[position] = self.unwritten_bits(arg).map_or([0; LANES], |it| it.bits);
         }
         let bits = std::array::from_fn(|lane| {
-            let ([a, b, c], [ua, ub, uc]) =
-                ([0, 1, 2].map(|at| values[at][lane]), [0, 1, 2].map(|at| unwritten[at][lane]));
+            let [a, b, c] = [0, 1, 2].map(|position| values[position][lane]);
+            let [unset_a, unset_b, unset_c] = [0, 1, 2].map(|position| unwritten[position][lane]);
             let operands = match op {
-                Op::And => return ua & (b | ub) | ub & a,
-                Op::Or => return ua & (!b | ub) | ub & !a,
-                Op::Select => [a, ub, uc],
-                Op::Shl | Op::Shr(_) => [ua, b, 0],
-                _ => [ua, ub, c],
+                // A written zero decides a bit of a conjunction, and a written one a bit of a disjunction.
+                Op::And => return unset_a & (b | unset_b) | unset_b & a,
+                Op::Or => return unset_a & (!b | unset_b) | unset_b & !a,
+                Op::Select => [a, unset_b, unset_c],
+                Op::Shl | Op::Shr(_) => [unset_a, b, 0],
+                _ => [unset_a, unset_b, c],
             };
             eval::evaluate(op, args[0].ty, result.ty, &operands[..args.len()]).unwrap_or_default()[0]
         });
@@ -261,20 +262,23 @@ impl Executor<'_> {
 
     /// A new call's variables hold nothing, whatever an earlier call left in their place.
     pub fn forget_frame(&mut self, function: &FunctionCode) {
+        if !self.is_watched {
+            return;
+        }
         let start = self.frame.local_offset;
-        for offset in
-            (start..start + function.slots.offset_end).step_by(16).filter(|_| self.is_watched).collect::<Vec<_>>()
-        {
-            lanes_of(self.path.lanes)
-                .for_each(|lane| self.set_unwritten_bits_at(lane, Place::Local(offset), 16, u128::MAX));
+        for offset in (start..start + function.slots.offset_end).step_by(16) {
+            for lane in lanes_of(self.path.lanes) {
+                self.set_unwritten_bits_at(lane, Place::Local(offset), 16, u128::MAX);
+            }
         }
     }
 
     /// Moves unwritten bits between registers and memory, for a load, store or atomic that is about to run.
     pub fn check_written(&mut self, instruction: &Instruction, places: &[Place; LANES]) {
         let (values, results) = (&instruction.args[1..], &instruction.results[..]);
-        let element = if results.is_empty() { values[0] } else { results[0] }.ty;
-        let bytes = element.bytes() * results.len().max(if results.is_empty() { values.len() } else { 1 }) as u32;
+        let elements = if results.is_empty() { values } else { results };
+        let element = elements[0].ty;
+        let bytes = element.bytes() * elements.len() as u32;
         let updates = matches!(instruction.op, Some(Op::Atomic(op, _)) if op != AtomicOp::Exchange);
 
         let mut stored = [0; LANES];

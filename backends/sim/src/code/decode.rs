@@ -1,14 +1,15 @@
-//! From IR to [`Code`]: orders the blocks, gives values registers, and picks each instruction's action.
+//! From IR to [`Code`]: gives values registers, and picks each instruction's action.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loop, Loops};
 use warpc_ir::{
-    Block, Diagnostic, FuncId, Function, GlobalId, Inst, InstData, Intrinsic, Loc, Meaning, Module, Op, ParamKind,
-    SYSTEM_CALLS, Slot, Space, Symbol, Terminator, Type, Value, ValueDef,
+    Block, Diagnostic, FuncId, Function, GlobalId, Inst, InstData, Intrinsic, Loc, Module, Op, ParamKind, SYSTEM_CALLS,
+    Slot, Space, Symbol, Terminator, Type, Value, ValueDef,
 };
 
 use super::claims::{Analyses, Claims};
+use super::order::{Item, order};
 use super::*;
 use crate::Settings;
 
@@ -99,11 +100,12 @@ impl Decoder<'_> {
     }
 
     fn system_call(&self, function: &Function) -> Result<SystemCall, Diagnostic> {
-        let calls =
-            [(SystemCall::Printf, 2), (SystemCall::AssertFail, 5), (SystemCall::Malloc, 1), (SystemCall::Free, 1)];
-        let mut known = SYSTEM_CALLS.into_iter().zip(calls);
-        let found = known.find(|&(name, (_, params))| name == function.name && params == function.params.len());
-        found.map(|(_, (call, _))| call).ok_or_else(|| self.undefined(&function.name, function.loc))
+        for (name, call) in SYSTEM_CALLS.into_iter().zip(SystemCall::ALL) {
+            if name == function.name && call.parameter_count() == function.params.len() {
+                return Ok(call);
+            }
+        }
+        Err(self.undefined(&function.name, function.loc))
     }
 
     fn place_shared_variables(&mut self, used: &[Symbol]) -> Result<(), Diagnostic> {
@@ -152,12 +154,6 @@ struct Supply {
     count: u32,
     /// Those for values that live within one block, and are not in use.
     spare: Vec<u32>,
-}
-
-#[derive(Clone, Copy)]
-enum Item {
-    Block(Block),
-    Repeat(Loop),
 }
 
 struct FunctionDecoder<'a, 'b> {
@@ -240,13 +236,7 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
             starts.push(self.pc());
             match item {
                 Item::Block(block) => {
-                    self.claim(function[block].loc, |analyses| analyses.at_start(block, &loops));
-                    for &inst in &function[block].insts {
-                        self.claim(function[inst].loc, |analyses| analyses.before(&function[inst]));
-                        self.instruction(inst)?;
-                        self.claim(function[inst].loc, |analyses| analyses.of_definitions(&function[inst].results));
-                    }
-                    self.claim(function[block].loc, |analyses| analyses.at_end(block));
+                    self.block_body(block, &loops)?;
                     let repeated = |to: Block| loops.enclosing(block).find(|&id| loops[id].header == to);
                     self.terminator(block, |to| repeated(to).map_or(of_block[to], |id| of_loop[id]));
                 }
@@ -266,6 +256,20 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         let returns = function.returns.clone();
         let decoded = FunctionCode { entry, params, returns, narrow_registers, wide_registers, slots: self.slots };
         self.decoder.code.functions.push(decoded);
+        Ok(())
+    }
+
+    /// All of a block but its terminator.
+    fn block_body(&mut self, block: Block, loops: &Loops) -> Result<(), Diagnostic> {
+        let function = self.function;
+        self.claim(function[block].loc, |analyses| analyses.at_start(block, loops));
+        for &inst in &function[block].insts {
+            let data = &function[inst];
+            self.claim(data.loc, |analyses| analyses.before(data));
+            self.instruction(inst)?;
+            self.claim(data.loc, |analyses| analyses.of_definitions(&data.results));
+        }
+        self.claim(function[block].loc, |analyses| analyses.at_end(block));
         Ok(())
     }
 
@@ -314,9 +318,11 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
 
     fn new_register(&mut self, ty: Type, may_be_reused: bool) -> Operand {
         let supply = &mut self.supplies[usize::from(ty.bits() == 64)];
-        let spare = if may_be_reused { supply.spare.pop() } else { None };
-        supply.count += u32::from(spare.is_none());
-        Operand { index: spare.unwrap_or(supply.count - 1), ty }
+        if may_be_reused && let Some(index) = supply.spare.pop() {
+            return Operand { index, ty };
+        }
+        supply.count += 1;
+        Operand { index: supply.count - 1, ty }
     }
 
     fn release(&mut self, register: Operand) {
@@ -344,8 +350,8 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
     /// Counts a use of the value, or its definition, and frees its register after the last.
     fn retire(&mut self, value: Value, uses: u32) {
         self.uses_left[value] -= uses;
-        if let Some(register) = self.registers[value].filter(|_| self.uses_left[value] == 0 && !self.is_lasting[value])
-        {
+        let is_dead = self.uses_left[value] == 0 && !self.is_lasting[value];
+        if is_dead && let Some(register) = self.registers[value] {
             self.release(register);
         }
     }
@@ -373,9 +379,7 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
             Op::Call(id) => Action::Call(self.decoder.callees[&id]),
             Op::CallIndirect => Action::CallIndirect,
             Op::MemCopy { .. } | Op::MemSet(_) | Op::Asm(_) => return Err(self.unexpanded(data)),
-            Op::Fence(..) | Op::ToGeneric(_) | Op::FromGeneric(_) | Op::InSpace(_) => Action::Machine,
-            Op::Intrinsic(it) if matches!(it.info().meaning, Meaning::Machine | Meaning::Mma(_)) => Action::Machine,
-            _ => Action::Scalar,
+            op => Action::computing(op),
         };
         // Results never share a register with operands, so an instruction may write them in any order.
         let results = self.operands(&data.results);
@@ -455,6 +459,7 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         data.terminator.uses().for_each(|value| self.retire(value, 1));
     }
 
+    /// The copies into a block's parameters. One whose destination is still to be read goes through a spare register.
     fn moves(&mut self, edge: &warpc_ir::Edge) -> Vec<Move> {
         let (to, from) = (self.operands(&self.function[edge.block].params), self.operands(&edge.args));
         let same = |a: Operand, b: Operand| a.index == b.index && a.is_wide() == b.is_wide();
@@ -473,21 +478,4 @@ impl<'a, 'b> FunctionDecoder<'a, 'b> {
         moves.append(&mut delayed);
         moves
     }
-}
-
-/// Reverse postorder, with each loop's blocks drawn together and followed by the jump back to its header.
-fn order(cfg: &Cfg, loops: &Loops) -> Vec<Item> {
-    let place = |block: Block, position: u32| {
-        let mut nesting: Vec<u32> = loops.enclosing(block).map(|id| cfg.position(loops[id].header)).collect();
-        nesting.reverse();
-        nesting.push(position);
-        nesting
-    };
-    let mut items: Vec<Item> = cfg.order().iter().copied().map(Item::Block).collect();
-    items.extend(loops.inner_first().map(Item::Repeat));
-    items.sort_by_cached_key(|&item| match item {
-        Item::Block(block) => place(block, cfg.position(block)),
-        Item::Repeat(id) => place(loops[id].header, u32::MAX),
-    });
-    items
 }

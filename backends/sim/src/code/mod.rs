@@ -7,10 +7,11 @@ mod claims;
 mod decode;
 mod fast;
 mod layout;
+mod order;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warpc_ir::{Access, FuncId, Loc, Op, Type};
+use warpc_ir::{Access, FuncId, Loc, Meaning, Op, Type};
 
 pub use self::claims::Claim;
 pub use self::decode::{Placement, decode};
@@ -68,6 +69,19 @@ pub enum SystemCall {
     AssertFail,
     Malloc,
     Free,
+}
+
+impl SystemCall {
+    /// In the order of their names in [`warpc_ir::SYSTEM_CALLS`].
+    pub const ALL: [SystemCall; 4] = [SystemCall::Printf, SystemCall::AssertFail, SystemCall::Malloc, SystemCall::Free];
+
+    fn parameter_count(self) -> usize {
+        match self {
+            SystemCall::Printf => 2,
+            SystemCall::AssertFail => 5,
+            SystemCall::Malloc | SystemCall::Free => 1,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -128,6 +142,15 @@ pub enum Action {
 }
 
 impl Action {
+    /// How to run an operation that is neither an access nor a call.
+    pub fn computing(op: Op) -> Action {
+        match op {
+            Op::Fence(..) | Op::ToGeneric(_) | Op::FromGeneric(_) | Op::InSpace(_) => Action::Machine,
+            Op::Intrinsic(it) if matches!(it.info().meaning, Meaning::Machine | Meaning::Mma(_)) => Action::Machine,
+            _ => Action::Scalar,
+        }
+    }
+
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Action::Jump(edge) | Action::Skip(edge) => std::slice::from_mut(edge),

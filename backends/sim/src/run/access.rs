@@ -7,6 +7,7 @@ use warpc_ir::{Access, AtomicOp, Cache, Op, Ordering, Space, Type, eval};
 use super::registers::{Lane, Values, each_lane};
 use super::{CHUNK_BYTES, Executor, Warp};
 use crate::code::{Instruction, LOCAL_WINDOW, SHARED_WINDOW};
+use crate::memory::Memory;
 use crate::report::{Ran, count_bytes};
 use crate::{Failure, Kind, LANES, lanes_of};
 
@@ -321,7 +322,7 @@ impl Executor<'_> {
     }
 
     /// Reads global memory that no address in the program names. What is not mapped reads as zero.
-    pub fn read_texel(memory: &crate::memory::Memory, address: u64, bytes: u32) -> u32 {
+    pub fn read_texel(memory: &Memory, address: u64, bytes: u32) -> u32 {
         if !memory.is_mapped(address) || !address.is_multiple_of(bytes.into()) {
             return 0;
         }

@@ -72,15 +72,17 @@ impl Block {
         if self.is_finished() || self.warps.iter().any(can_run) { Ok(()) } else { self.report_deadlock(launch) }
     }
 
+    /// A set of warps, with one bit for each.
+    fn warps_where(&self, test: impl Fn(&Warp) -> bool) -> u32 {
+        self.warps.iter().enumerate().fold(0, |set, (index, warp)| set | u32::from(test(warp)) << index)
+    }
+
     fn open_barriers(&mut self, launch: &Launch, worker: &mut Worker) {
         let mut considered = 0u32;
         for first in 0..self.warps.len() {
             let Some(arrival) = self.warps[first].arrival().filter(|_| considered >> first & 1 == 0) else { continue };
-            let with = |test: &dyn Fn(&Warp) -> bool| {
-                self.warps.iter().enumerate().fold(0u32, |set, (index, warp)| set | u32::from(test(warp)) << index)
-            };
-            let mut waiting = with(&|warp| warp.arrival().is_some_and(|other| other.meets(arrival)));
-            let live = with(&|warp| warp.live != 0);
+            let mut waiting = self.warps_where(|warp| warp.arrival().is_some_and(|other| other.meets(arrival)));
+            let live = self.warps_where(|warp| warp.live != 0);
             considered |= waiting;
             if let Some(threads) = arrival.threads {
                 let passed = &mut self.state.passed[arrival.barrier];
@@ -163,12 +165,11 @@ impl Block {
                 Wait::Lanes(_, mask, _) => format!("waiting here for the lanes of mask {mask:#010x}"),
                 Wait::Barrier(_) => "waiting at this barrier".to_owned(),
             };
-            (
-                path.loc(launch.code),
-                format!("{}, {}: {what}", launch.name_block(self.state.number), name_threads(threads)),
-            )
+            let block = launch.name_block(self.state.number);
+            (path.loc(launch.code), format!("{block}, {}: {what}", name_threads(threads)))
         };
-        launch.finding(kind, summary.to_owned(), &groups.into_iter().take(8).map(describe).collect::<Vec<_>>())
+        let places: Vec<(Loc, String)> = groups.into_iter().take(8).map(describe).collect();
+        launch.finding(kind, summary.to_owned(), &places)
     }
 
     pub fn report_deadlock(&self, launch: &Launch) -> Ran {

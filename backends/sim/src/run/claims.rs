@@ -54,8 +54,8 @@ impl Executor<'_> {
     pub fn test_claim(&mut self, claim: &Claim, args: &[Operand]) -> Ran {
         let refuted = match claim {
             Claim::Enter => {
-                let (accesses, depth, lanes) =
-                    (&mut self.warp.evidence.accesses, self.path.calls.len(), self.path.lanes);
+                let (depth, lanes) = (self.path.calls.len(), self.path.lanes);
+                let accesses = &mut self.warp.evidence.accesses;
                 accesses.resize_with(accesses.len().max(depth + 1), Default::default);
                 accesses[depth].retain(|(lane, ..), _| lanes >> lane & 1 == 0);
                 None
@@ -92,10 +92,8 @@ impl Executor<'_> {
             && let Some(lane) = lanes_of(self.path.lanes).find(|&lane| values[lane] != values[first])
         {
             let (here, there) = (values[lane], values[first]);
-            return Some((
-                lane,
-                format!("divergence analysis calls {name} uniform, but it is {here:#x} and {there:#x}"),
-            ));
+            let message = format!("divergence analysis calls {name} uniform, but it is {here:#x} and {there:#x}");
+            return Some((lane, message));
         }
         let Bits { zeros, ones } = bits;
         let mut trusted = lanes_of(self.path.lanes & !self.warp.evidence.excused);

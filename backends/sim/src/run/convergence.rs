@@ -43,11 +43,8 @@ impl Executor<'_> {
                     return Ok(self.jump(next.target));
                 }
                 if staying != self.path.lanes {
-                    self.warp.paths.push(Path {
-                        lanes: self.path.lanes & !staying,
-                        pc: next.target,
-                        ..self.path.clone()
-                    });
+                    let skipping = Path { lanes: self.path.lanes & !staying, pc: next.target, ..self.path.clone() };
+                    self.warp.paths.push(skipping);
                     self.worker.activity.changed = true;
                     self.run_with(staying);
                 }
@@ -120,7 +117,10 @@ impl Executor<'_> {
         };
         let Some((_, index, barrier)) = paths.iter().enumerate().filter_map(passes).min() else { return false };
         let path = &mut self.warp.paths[index];
-        (path.pc, path.wait, path.lets_others_pass, path.has_yielded) = (path.pc + 1, Wait::Nothing, false, false);
+        path.pc += 1;
+        path.wait = Wait::Nothing;
+        path.lets_others_pass = false;
+        path.has_yielded = false;
         let lanes = path.lanes;
         self.leave_barrier(barrier, lanes);
         self.worker.activity.changed = true;

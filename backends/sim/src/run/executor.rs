@@ -1,12 +1,12 @@
-//! One turn of one warp: the interpreter's loop, and control flow.
+//! One turn of one warp: the interpreter's loop, with its branches and loops.
 
 use warpc_ir::eval;
 
 use super::grid::Worker;
 use super::registers::{Frame, Mask, Values, View};
-use super::warp::{Call, Path, Wait, Warp};
+use super::warp::{Path, Wait, Warp};
 use super::{BlockState, Launch, Thread, arithmetic};
-use crate::code::{Action, Callee, Edge, Instruction, Operand};
+use crate::code::{Action, Edge, Instruction, Operand};
 use crate::report::Ran;
 use crate::{Failure, Finding, Kind, LANES, lanes_of};
 
@@ -19,10 +19,6 @@ const SPIN_ITERATIONS: u32 = 3;
 
 /// A path that only computes keeps its warp together for this many turns, before it lets other paths go ahead.
 const PATIENT_TURNS: u32 = 64;
-
-const MAX_CALL_DEPTH: usize = 8192;
-const MAX_STACK_BYTES: u32 = 512 << 10;
-const MAX_REGISTERS: u32 = 1 << 19;
 
 /// What to do after an instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +39,7 @@ pub struct Executor<'a> {
     pub frame: Frame,
     pub mask: Mask,
     /// The path stops when it jumps to this position or beyond, since other lanes stand there.
-    meeting_point: u32,
+    pub(super) meeting_point: u32,
     iterations_left: u32,
     /// Each instruction is looked at before it runs, for the checker, the profile or a seeded schedule.
     pub is_watched: bool,
@@ -326,86 +322,6 @@ impl<'a> Executor<'a> {
     fn exit(&mut self) -> Next {
         self.warp.live &= !std::mem::take(&mut self.path.lanes);
         (self.worker.activity.progressed, self.worker.activity.changed) = (true, true);
-        Next::Reschedule
-    }
-
-    /// Copies values of the running lanes from one frame to another.
-    fn transfer(&mut self, from: (Frame, &[Operand]), to: (Frame, &[Operand])) {
-        for (&source, &destination) in from.1.iter().zip(to.1) {
-            self.frame = from.0;
-            let (values, unwritten) = (self.get(source), self.unwritten_bits(source));
-            self.frame = to.0;
-            self.put(destination, &values);
-            self.set_unwritten_bits(destination, unwritten);
-        }
-        self.frame = to.0;
-    }
-
-    #[inline(never)]
-    fn call(&mut self, callee: Callee, args: &[Operand], instruction: &Instruction) -> Ran<Next> {
-        let function = match callee {
-            Callee::Function(function) => function,
-            Callee::System(call) => {
-                self.system_call(call, args, &instruction.results)?;
-                self.path.pc += 1;
-                return Ok(Next::Continue);
-            }
-        };
-        let (caller, code) = (self.path.function(self.launch.code), &self.launch.code.functions[function as usize]);
-        // Frames are aligned alike in addresses and offsets, so that their slots are too.
-        let frame = Frame {
-            narrow: self.frame.narrow + caller.narrow_registers,
-            wide: self.frame.wide + caller.wide_registers,
-            local_address: (self.frame.local_address + caller.slots.address_end).next_multiple_of(16),
-            local_offset: (self.frame.local_offset + caller.slots.offset_end).next_multiple_of(16),
-        };
-        let is_too_deep = self.path.calls.len() >= MAX_CALL_DEPTH
-            || frame.local_offset > MAX_STACK_BYTES
-            || frame.local_address > i32::MAX as u32
-            || frame.narrow + 2 * frame.wide > MAX_REGISTERS;
-        if is_too_deep {
-            let message = format!("the stack overflows, {} calls deep", self.path.calls.len());
-            return self.finding(Kind::StackOverflow, self.first_lane(), message).stop(Failure::IllegalAddress);
-        }
-        self.warp.make_room(frame, code);
-        self.transfer((self.frame, args), (frame, &code.params));
-        self.path.calls.push(Call { site: self.path.pc, function, frame });
-        self.path.pc = code.entry;
-        self.forget_frame(code);
-        self.meeting_point = u32::MAX;
-        Ok(Next::Continue)
-    }
-
-    #[inline(never)]
-    fn call_indirect(&mut self, instruction: &Instruction) -> Ran<Next> {
-        let addresses = self.get(instruction.args[0]);
-        let address = addresses[self.first_lane()];
-        self.keep_only(self.lanes_where(|lane| addresses[lane] == address));
-        let (code, args) = (self.launch.code, &instruction.args[1..]);
-        let fits = |callee: &Callee| match *callee {
-            Callee::Function(index) => {
-                let function = &code.functions[index as usize];
-                function.params.len() <= args.len() && function.returns.len() >= instruction.results.len()
-            }
-            Callee::System(_) => true,
-        };
-        match code.callees_by_address.get(&address).copied().filter(fits) {
-            Some(callee) => self.call(callee, args, instruction),
-            None => {
-                let message =
-                    format!("a call through the pointer {address:#x}, which is no device function of that type");
-                self.finding(Kind::OutOfBounds, self.first_lane(), message).stop(Failure::InvalidProgramCounter)
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn return_from_call(&mut self, instruction: &Instruction) -> Next {
-        if let Some(call) = self.path.calls.pop() {
-            let results = &self.launch.code.instructions[call.site as usize].results;
-            self.transfer((call.frame, &instruction.args), (self.path.frame(), results));
-            self.path.pc = call.site + 1;
-        }
         Next::Reschedule
     }
 }

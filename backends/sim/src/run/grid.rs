@@ -12,10 +12,10 @@ use super::{Chunk, Launch};
 use crate::check::Checker;
 use crate::random::Random;
 use crate::report::{Fault, Ran};
-use crate::{LineProfile, Outcome};
+use crate::{Finding, LineProfile, Outcome};
 
 /// What an H100 holds at once.
-const MULTIPROCESSORS: u64 = 132;
+const H100_MULTIPROCESSORS: u64 = 132;
 const WARPS_PER_MULTIPROCESSOR: u64 = 64;
 const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
 
@@ -123,10 +123,13 @@ pub fn grid(launch: &Launch, checker: &mut Option<Checker>, random: &mut Option<
         }
     }
     (*checker, *random) = (workers[0].checker.take(), workers[0].random.take());
+    gather(workers, checker.as_mut().map(Checker::end_launch).unwrap_or_default())
+}
 
-    let mut outcome = Outcome::default();
-    outcome.findings.extend(checker.iter_mut().flat_map(Checker::end_launch));
-    let mut counts = vec![LineProfile::default(); counted];
+/// Puts together what the workers saw, in the order in which their blocks started.
+fn gather(mut workers: Vec<Worker>, findings: Vec<Finding>) -> Finished {
+    let mut outcome = Outcome { findings, ..Outcome::default() };
+    let mut counts = vec![LineProfile::default(); workers[0].counts.len()];
     let mut printed = Vec::new();
     for worker in &mut workers {
         counts.iter_mut().zip(&worker.counts).for_each(|(sum, part)| sum.add(part));
@@ -171,7 +174,7 @@ impl Grid<'_> {
     /// Starts one more block, if there is one and a GPU would have room for it.
     fn admit(&self, resident: &mut Vec<Block>, spare: &mut Option<Block>) -> bool {
         let warps = u64::from(self.launch.shape.threads().div_ceil(32));
-        let capacity = MULTIPROCESSORS * BLOCKS_PER_MULTIPROCESSOR.min(WARPS_PER_MULTIPROCESSOR / warps);
+        let capacity = H100_MULTIPROCESSORS * BLOCKS_PER_MULTIPROCESSOR.min(WARPS_PER_MULTIPROCESSOR / warps);
         if self.next_ticket.load(SeqCst) >= self.blocks || self.resident.load(SeqCst) >= capacity {
             return false;
         }
@@ -187,6 +190,36 @@ impl Grid<'_> {
         true
     }
 
+    /// Gives each resident block a round, and retires those that finish. The last of them comes back, to be used again.
+    fn run_round(&self, worker: &mut Worker, resident: &mut Vec<Block>) -> Ran<Option<Block>> {
+        worker.activity = Activity::default();
+        let mut finished = None;
+        let mut position = 0;
+        while let Some(block) = resident.get_mut(position) {
+            block.run_round(self.launch, worker)?;
+            if !block.is_finished() {
+                position += 1;
+                continue;
+            }
+            let mut block = resident.remove(position);
+            if !block.state.printed.is_empty() {
+                worker.printed.push((block.ticket, std::mem::take(&mut block.state.printed)));
+            }
+            self.resident.fetch_sub(1, SeqCst);
+            finished = Some(block);
+        }
+        Ok(finished)
+    }
+
+    /// Lets in up to half as many blocks again. Says whether there were any.
+    fn admit_more(&self, resident: &mut Vec<Block>, spare: &mut Option<Block>) -> bool {
+        let before = resident.len();
+        for _ in 0..before.div_ceil(2) {
+            self.admit(resident, spare);
+        }
+        resident.len() > before
+    }
+
     fn run_blocks(&self, worker: &mut Worker, resident: &mut Vec<Block>, stuck_at: &AtomicU64) -> Ran {
         let usual = if worker.random.is_some() { SEEDED_BLOCKS } else { 1 };
         let mut spare = None;
@@ -196,20 +229,9 @@ impl Grid<'_> {
             if resident.is_empty() {
                 break;
             }
-            worker.activity = Activity::default();
-            let mut position = 0;
-            while let Some(block) = resident.get_mut(position) {
-                block.run_round(self.launch, worker)?;
-                if !block.is_finished() {
-                    position += 1;
-                    continue;
-                }
-                let mut block = resident.remove(position);
-                if !block.state.printed.is_empty() {
-                    worker.printed.push((block.ticket, std::mem::take(&mut block.state.printed)));
-                }
-                self.resident.fetch_sub(1, SeqCst);
-                (spare, polling_rounds) = (Some(block), 0);
+            if let Some(finished) = self.run_round(worker, resident)? {
+                spare = Some(finished);
+                polling_rounds = 0;
             }
 
             let activity = &worker.activity;
@@ -226,7 +248,7 @@ impl Grid<'_> {
                 continue;
             }
             polling_rounds = 0;
-            if (0..resident.len().div_ceil(2)).filter(|_| self.admit(resident, &mut spare)).count() > 0 {
+            if self.admit_more(resident, &mut spare) {
                 (idle, stuck) = Default::default();
                 self.changes.fetch_add(1, SeqCst);
             } else if stuck_rounds >= IDLE_ROUNDS {

@@ -1,4 +1,4 @@
-//! Operations whose meaning depends on the machine: special registers, fences, barriers, textures, `cp.async`.
+//! Operations whose meaning depends on the machine: special registers, fences, barriers and textures.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{self, Ordering::SeqCst};
@@ -6,16 +6,15 @@ use std::time::Instant;
 
 use warpc_ir::{Convergence, Intrinsic, Meaning, Op, Space};
 
-use super::access::Request;
 use super::block::BARRIERS;
 use super::executor::{Executor, Next};
 use super::registers::Values;
-use super::warp::{Arrival, PendingCopy, Wait};
+use super::warp::{Arrival, Wait};
 use crate::code::Instruction;
 use crate::report::Ran;
 use crate::{Failure, Kind, LANES, lanes_of};
 
-/// As `runtime/include/warpc/attributes.def` of the driver says.
+/// How many the simulated device says it has, here and in the driver's `runtime/include/warpc/attributes.def`.
 pub const MULTIPROCESSORS: u64 = 8;
 
 /// The clock runs at one cycle a nanosecond, so that a kernel that waits on it takes as long as it meant to.
@@ -148,52 +147,6 @@ impl Executor<'_> {
             (None, _) => (None, 0),
         };
         Arrival { barrier, intrinsic, threads, votes }
-    }
-
-    /// The source is read now and the destination written at the last moment, so that a missing wait shows.
-    fn start_copy(&mut self, instruction: &Instruction, size: u32) -> Ran {
-        let [to, from, lengths] = [0, 1, 2].map(|position| self.get(instruction.args[position]));
-        for lane in lanes_of(self.path.lanes) {
-            let length = (lengths[lane] as u32).min(size);
-            let piece = if length == size { size } else { 1 };
-            let (mut bits, mut unwritten_bits) = (0, 0);
-            for start in (0..length).step_by(piece as usize) {
-                let address = from[lane].wrapping_add(start.into());
-                let place = self.place(Request::plain(Space::Global, piece, false), lane, address)?;
-                bits |= self.read_place(lane, place, piece) << (8 * start);
-                unwritten_bits |= self.unwritten_bits_at(lane, place, piece) << (8 * start);
-            }
-            let place = self.place(Request::plain(Space::Shared, size, true), lane, to[lane])?;
-            self.set_unwritten_bits_at(lane, place, size, u128::MAX);
-            let group = self.warp.committed_groups[lane];
-            self.warp.pending_copies.push(PendingCopy {
-                lane,
-                group,
-                pc: self.path.pc,
-                to: to[lane],
-                size,
-                bits,
-                unwritten_bits,
-            });
-        }
-        Ok(())
-    }
-
-    fn finish_copies(&mut self, groups_allowed: u64) -> Ran {
-        let (lanes, committed) = (self.path.lanes, self.warp.committed_groups);
-        let is_due = |copy: &mut PendingCopy| {
-            lanes >> copy.lane & 1 == 1 && u64::from(committed[copy.lane] - copy.group) > groups_allowed
-        };
-        let due: Vec<PendingCopy> = self.warp.pending_copies.extract_if(.., is_due).collect();
-        let wait = self.path.pc;
-        for copy in due {
-            self.path.pc = copy.pc;
-            let place = self.place(Request::plain(Space::Shared, copy.size, true), copy.lane, copy.to)?;
-            self.write_place(copy.lane, place, copy.size, copy.bits);
-            self.set_unwritten_bits_at(copy.lane, place, copy.size, copy.unwritten_bits);
-        }
-        self.path.pc = wait;
-        Ok(())
     }
 
     fn sample(&mut self, intrinsic: Intrinsic, instruction: &Instruction) -> Ran {

@@ -4,19 +4,23 @@
 mod access;
 mod arithmetic;
 mod block;
+mod calls;
 mod claims;
 mod collective;
 mod convergence;
+mod copies;
 mod executor;
 mod grid;
 mod machine;
 mod matrix;
+mod printf;
 mod registers;
 mod system;
 mod warp;
 
 use rustc_hash::FxHashMap;
 use warpc_ir::{Diagnostic, Loc};
+use warpc_sass_isa::INSTRUCTION_BYTES;
 
 pub use self::access::{Place, Request};
 pub use self::block::BlockState;
@@ -90,17 +94,24 @@ impl<'a> Launch<'a> {
         format!("{}, thread ({x},{y},{z})", self.name_block(thread.block))
     }
 
+    /// In machine code, a position's line is the number of an instruction, from 1.
+    fn name_machine_instruction(&self, loc: Loc) -> Option<String> {
+        let index = loc.line.checked_sub(1)?;
+        let instruction = self.code.listing.get(index as usize)?;
+        Some(format!("/*{:04x}*/ `{instruction}`: ", INSTRUCTION_BYTES * index))
+    }
+
     /// A finding that points at each place, and says in a note what happens there.
     pub fn finding(&self, kind: Kind, message: String, places: &[(Loc, String)]) -> Finding {
         let mut diagnostic = Diagnostic::error(format!("{message}, in kernel `{}`", self.code.name));
         for (loc, what) in places {
             let loc = loc.or(self.code.loc);
             diagnostic = diagnostic.at(&self.code.files, loc);
-            let position =
-                diagnostic.labels.last().filter(|_| !loc.is_none()).map(|at| format!("{}:{}: ", at.file, at.line));
-            let index = loc.line.wrapping_sub(1);
-            let listed = self.code.listing.get(index as usize).map(|it| format!("/*{:04x}*/ `{it}`: ", 16 * index));
-            diagnostic.notes.push(position.or(listed).unwrap_or_default() + what);
+            let position = match diagnostic.labels.last() {
+                Some(label) if !loc.is_none() => format!("{}:{}: ", label.file, label.line),
+                _ => self.name_machine_instruction(loc).unwrap_or_default(),
+            };
+            diagnostic.notes.push(position + what);
         }
         diagnostic.labels.dedup();
         Finding { kind, diagnostic }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use warpc_ir::{Intrinsic, Loc};
 
 use super::claims::Evidence;
+use super::copies::PendingCopy;
 use super::registers::{Bank, Frame, Row};
 use super::{CHUNK_BYTES, Chunk, Launch, coordinates};
 use crate::LANES;
@@ -105,18 +106,6 @@ impl Path {
         }
         self.positions().cmp(other.positions())
     }
-}
-
-/// A `cp.async` that has not been waited for.
-pub struct PendingCopy {
-    pub lane: usize,
-    /// How many groups the lane had committed before it.
-    pub group: u32,
-    pub pc: u32,
-    pub to: u64,
-    pub size: u32,
-    pub bits: Chunk,
-    pub unwritten_bits: Chunk,
 }
 
 #[derive(Default)]

@@ -22,14 +22,7 @@ impl Translator<'_> {
                 let condition = self.condition(0);
                 self.skip_unless(condition);
                 if self.has("DIV") || self.has("CONV") {
-                    let has_mask = self.source(1).as_register().is_some_and(|register| !register.is_zero());
-                    let mut mask = if has_mask { self.word(1) } else { self.number(I32, u64::MAX) };
-                    if has_mask && self.source(1).negate {
-                        mask = self.apply_number(Op::Xor, mask, u64::MAX);
-                    }
-                    let here = self.compute(ActiveMask, I32, &[]);
-                    let test = Op::ICmp(if self.has("DIV") { IntCond::Ne } else { IntCond::Eq });
-                    let holds = self.compute(test, I1, &[here, mask]);
+                    let holds = self.test_convergence();
                     self.skip_unless(holds);
                 }
                 self.control(Action::Jump(edge), &[]);
@@ -91,6 +84,15 @@ impl Translator<'_> {
             _ => return Err(Unknown),
         }
         Ok(())
+    }
+
+    /// For `BRA.CONV`, whether the running lanes are just those of the mask. For `BRA.DIV`, the opposite.
+    fn test_convergence(&mut self) -> Operand {
+        let has_mask = self.source(1).as_register().is_some_and(|register| !register.is_zero());
+        let mask = if has_mask { self.inverted(1) } else { self.number(I32, u64::MAX) };
+        let here = self.compute(ActiveMask, I32, &[]);
+        let test = Op::ICmp(if self.has("DIV") { IntCond::Ne } else { IntCond::Eq });
+        self.compute(test, I1, &[here, mask])
     }
 
     fn skip_unless(&mut self, condition: Operand) {

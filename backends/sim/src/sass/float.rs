@@ -1,8 +1,8 @@
 //! Floating-point arithmetic and conversions.
 
-use warpc_ir::Sign::Unsigned;
-use warpc_ir::Type::{BF16, BF16x2, F16, F16x2, F32, F64, I1, I16, I32, I64};
-use warpc_ir::{FloatCond, FloatMode, IntCond, Intrinsic, MinMaxMode, Op, Rounding, Type};
+use warpc_ir::Sign::{Signed, Unsigned};
+use warpc_ir::Type::{BF16, BF16x2, F16, F16x2, F32, F64, I1, I8, I16, I32, I64};
+use warpc_ir::{FloatCond, FloatMode, IntCond, Intrinsic, MinMaxMode, Op, Rounding, Sign, Type};
 use warpc_sass_isa::{Value, part};
 
 use super::{Translated, Translator, Unknown};
@@ -16,6 +16,17 @@ fn float_type(name: &str) -> Type {
         "F64" => F64,
         _ => F32,
     }
+}
+
+/// The type and sign that a modifier names, where no name means a signed word.
+fn integer_type(name: &str) -> (Type, Sign) {
+    let ty = match name.get(1..) {
+        Some("8") => I8,
+        Some("16") => I16,
+        Some("64") => I64,
+        _ => I32,
+    };
+    (ty, if name.starts_with('U') { Unsigned } else { Signed })
 }
 
 impl Translator<'_> {
@@ -77,14 +88,14 @@ impl Translator<'_> {
             }
             "FRND" => self.arithmetic(Op::FRound(mode), float_type(op.modifier(0)), 1),
             "F2I" => {
-                let ((to, sign), source) =
-                    (Self::integer_type(op.modifier(1)), self.real(0, float_type(op.modifier(2))));
+                let (to, sign) = integer_type(op.modifier(1));
+                let source = self.real(0, float_type(op.modifier(2)));
                 let whole = self.compute(Op::FloatToInt(sign, mode), to, &[source]);
                 if to.bits() < 32 { self.compute(Op::Extend(sign), I32, &[whole]) } else { whole }
             }
             "I2F" | "I2FP" => {
                 let (to, from) = if name == "I2F" { (op.modifier(1), op.modifier(2)) } else { ("", op.modifier(1)) };
-                let (from, sign) = Self::integer_type(from);
+                let (from, sign) = integer_type(from);
                 let source = if from == I64 { self.pair(0) } else { self.piece(0, from) };
                 self.compute(Op::IntToFloat(sign, mode.rounding), float_type(to), &[source])
             }
@@ -165,8 +176,9 @@ impl Translator<'_> {
 
     /// An outcome as a number: `one` with `.BF`, and otherwise all ones.
     fn truth(&mut self, outcome: Operand, ty: Type, one: u64) -> Operand {
-        let (holds, yes, no) =
-            (self.combine(outcome), self.number(ty, if self.has("BF") { one } else { u64::MAX }), self.number(ty, 0));
+        let holds = self.combine(outcome);
+        let yes = self.number(ty, if self.has("BF") { one } else { u64::MAX });
+        let no = self.number(ty, 0);
         self.select(holds, yes, no)
     }
 

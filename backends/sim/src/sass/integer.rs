@@ -1,7 +1,7 @@
 //! Moves, integer arithmetic and logic.
 
 use warpc_ir::Sign::{Signed, Unsigned};
-use warpc_ir::Type::{I1, I8, I16, I32, I64};
+use warpc_ir::Type::{I1, I32, I64};
 use warpc_ir::{IntCond, Intrinsic, Op, Sign};
 use warpc_sass_isa::{self as isa, File, Register};
 
@@ -100,7 +100,8 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn inverted(&mut self, index: usize) -> Operand {
+    /// The source at `index`, complemented if it says so.
+    pub(super) fn inverted(&mut self, index: usize) -> Operand {
         let word = self.word(index);
         if self.source(index).negate { self.apply_number(Op::Xor, word, u64::MAX) } else { word }
     }
@@ -146,7 +147,9 @@ impl Translator<'_> {
             return self.sum(&terms, 3);
         }
         let [a, b] = [a, b].map(|word| self.compute(Op::Extend(sign), I64, &[word]));
-        let (product, mut addend, is_negated) = (self.apply(Op::Mul, a, b), self.pair(2), self.source(2).negate);
+        let product = self.apply(Op::Mul, a, b);
+        let mut addend = self.pair(2);
+        let is_negated = self.source(2).negate;
         if is_negated {
             addend = self.apply_number(Op::Xor, addend, u64::MAX);
         }
@@ -181,8 +184,9 @@ impl Translator<'_> {
             isa::Operand::TRUE => self.apply(lesser, a, b),
             never if never == isa::Operand::TRUE.negated() => self.apply(greater, a, b),
             _ => {
-                let (wants_lesser, least, most) =
-                    (self.condition(chooser), self.apply(lesser, a, b), self.apply(greater, a, b));
+                let wants_lesser = self.condition(chooser);
+                let least = self.apply(lesser, a, b);
+                let most = self.apply(greater, a, b);
                 self.select(wants_lesser, least, most)
             }
         }
@@ -206,11 +210,11 @@ impl Translator<'_> {
     fn compare_integers(&mut self, sign: Sign) {
         use IntCond::*;
         let operands = [self.word(0), self.word(1)];
-        let mut outcome =
-            match self.choose(&[("LT", Slt), ("EQ", Eq), ("LE", Sle), ("GT", Sgt), ("NE", Ne), ("GE", Sge)]) {
-                Some(condition) => self.compute(Op::ICmp(condition.with_sign(sign)), I1, &operands),
-                None => self.number(I1, self.has("T").into()),
-            };
+        let conditions = [("LT", Slt), ("EQ", Eq), ("LE", Sle), ("GT", Sgt), ("NE", Ne), ("GE", Sge)];
+        let mut outcome = match self.choose(&conditions) {
+            Some(condition) => self.compute(Op::ICmp(condition.with_sign(sign)), I1, &operands),
+            None => self.number(I1, self.has("T").into()),
+        };
         // Equal high words leave it to the low words.
         if self.has("EX") {
             let (are_equal, low) = (self.compute(Op::ICmp(Eq), I1, &operands), self.condition(3));
@@ -309,16 +313,5 @@ impl Translator<'_> {
         }
         self.set(word);
         Ok(())
-    }
-
-    /// The type and sign that a modifier names, where no name means a signed word.
-    pub(super) fn integer_type(name: &str) -> (warpc_ir::Type, Sign) {
-        let ty = match name.get(1..) {
-            Some("8") => I8,
-            Some("16") => I16,
-            Some("64") => I64,
-            _ => I32,
-        };
-        (ty, if name.starts_with('U') { Unsigned } else { Signed })
     }
 }

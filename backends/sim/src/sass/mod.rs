@@ -13,7 +13,7 @@ mod referee;
 mod warp;
 
 use rustc_hash::FxHashMap;
-use warpc_ir::{Loc, Meaning, Op, Type};
+use warpc_ir::{Loc, Op, Type};
 use warpc_sass_isa::cubin::{Cubin, Kernel};
 use warpc_sass_isa::{File, Instruction, Register};
 
@@ -77,7 +77,6 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
     }
     let mut shared = Layout::new(kernel.shared_bytes.max(cubin.arch.first_shared_address()), false);
     shared.place(0, 16, String::new());
-    let calls = [SystemCall::Printf, SystemCall::AssertFail, SystemCall::Malloc, SystemCall::Free];
     let code = Code {
         name,
         arch: cubin.arch,
@@ -87,7 +86,7 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
         shared,
         static_shared_bytes: kernel.shared_bytes.saturating_sub(cubin.arch.first_shared_address()).into(),
         constant_base: banks.get(&warpc_sass_isa::cubin::VARIABLE_BANK).map_or(0, |bank| bank.address),
-        callees_by_address: (SYSTEM_WINDOW..).step_by(16).zip(calls.map(Callee::System)).collect(),
+        callees_by_address: (SYSTEM_WINDOW..).step_by(16).zip(SystemCall::ALL.map(Callee::System)).collect(),
         ..Code::default()
     };
 
@@ -111,13 +110,17 @@ pub fn decode(cubin: &Cubin, kernel: &Kernel, banks: &Banks, name: String) -> Re
             edge.target = code.starts[(edge.target as usize).min(listing.len())];
         }
     }
-    let may_recurse = listing.iter().any(|it| it.op.row().name == "CALL") && kernel.stack_bytes > kernel.frame_bytes;
-    let stack = kernel.stack_bytes.next_multiple_of(256) + if may_recurse { RECURSION_BYTES } else { 0 };
-    let slots = Layout::new(stack, false);
+    let slots = Layout::new(stack_bytes(kernel, &listing), false);
     let (narrow_registers, wide_registers) = (FIRST_TEMPORARY + narrow, wide);
     code.functions.push(FunctionCode { narrow_registers, wide_registers, slots, ..FunctionCode::default() });
     code.listing = listing;
     Ok(code)
+}
+
+fn stack_bytes(kernel: &Kernel, listing: &[Instruction]) -> u32 {
+    let has_calls = listing.iter().any(|instruction| instruction.op.row().name == "CALL");
+    let may_recurse = has_calls && kernel.stack_bytes > kernel.frame_bytes;
+    kernel.stack_bytes.next_multiple_of(256) + if may_recurse { RECURSION_BYTES } else { 0 }
 }
 
 /// There is no meaning here for an instruction in this form.
@@ -225,11 +228,7 @@ impl<'a> Translator<'a> {
     fn compute_all(&mut self, op: impl Into<Op>, types: &[Type], args: &[Operand]) -> Vec<Operand> {
         let op = op.into();
         let results: Vec<Operand> = types.iter().map(|&ty| self.temporary(ty)).collect();
-        let needs_machine = match op {
-            Op::Intrinsic(intrinsic) => matches!(intrinsic.info().meaning, Meaning::Machine | Meaning::Mma(_)),
-            _ => matches!(op, Op::InSpace(_) | Op::Fence(..)),
-        };
-        self.emit(if needs_machine { Action::Machine } else { Action::Scalar }, op, args, &results);
+        self.emit(Action::computing(op), op, args, &results);
         results
     }
 
