@@ -9,16 +9,16 @@ use warpc_sass_isa::cubin::Cubin;
 
 use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, stem, warpc};
 
-fn programs(folders: &[&str]) -> Vec<PathBuf> {
-    folders.iter().flat_map(|folder| files(folder, "cu")).collect()
-}
-
+/// The 24 kernels of the benchmark.
 pub fn kernels() -> Vec<PathBuf> {
-    programs(&["bench/plain", "bench/full"])
+    [files("bench/plain", "cu"), files("bench/full", "cu")].concat()
 }
 
+/// The benchmark's kernels, and every valid conformance program.
 pub fn all_programs() -> Vec<PathBuf> {
-    [kernels(), programs(&["conformance/c", "conformance/simt", "conformance/math", "conformance/tensor"])].concat()
+    let folders = ["c", "cxx", "simt", "math", "tensor", "runtime"];
+    let conformance = folders.into_iter().flat_map(|folder| files(&format!("conformance/{folder}"), "cu"));
+    kernels().into_iter().chain(conformance).collect()
 }
 
 pub fn trials() -> Vec<Trial> {

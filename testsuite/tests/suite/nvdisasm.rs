@@ -28,8 +28,8 @@ fn reads_compiled_code(source: &Path) -> Outcome {
     Ok(())
 }
 
-/// The compiler can emit only what the encoder accepts, and this is all of that: each modifier of each row, with each
-/// kind of source and each adjustment of an operand.
+/// The compiler can emit only what the encoder accepts. This tries each modifier of each row, each kind of source and
+/// each adjustment of an operand, one at a time.
 fn reads_the_table(arch: Arch) -> Outcome {
     let mut code = Vec::new();
     // We only read `BRX`, whose target nvdisasm prints as a distance.

@@ -6,28 +6,17 @@ use std::process::Command;
 use libtest_mimic::Trial;
 use warpc_ptx::{Form, Requirement, TARGETS, Version};
 
+use crate::machine::all_programs;
 use crate::support::*;
 
 pub fn trials() -> Vec<Trial> {
-    let folders = [
-        "bench/plain",
-        "bench/full",
-        "conformance/c",
-        "conformance/cxx",
-        "conformance/simt",
-        "conformance/math",
-        "conformance/tensor",
-    ];
-    let sources = folders.into_iter().flat_map(|folder| files(folder, "cu")).collect();
-    let mut with_ptxas = for_each_file("ptxas", sources, |path| assembles(path, &[90]));
+    let mut with_ptxas = for_each_file("ptxas", all_programs(), |path| assembles(path, &[90]));
     with_ptxas.extend(for_each_file("ptxas_all_targets", files("bench/full", "cu"), |path| assembles(path, &TARGETS)));
     for (row, form) in warpc_ptx::forms().into_iter().enumerate() {
         with_ptxas.push(Trial::test(format!("ptxas::version_table::{row}"), move || agrees_with_ptxas(&form)));
     }
     let mut trials = needing("ptxas", with_ptxas);
-    trials
-        .push(Trial::test("ptx::reader_follows_the_table", || warpc_ptx::forms().iter().try_for_each(reader_follows)));
-    trials.push(Trial::test("ptx::reference_is_current", reference_is_current));
+    trials.extend(trials!("ptx": reader_follows_the_table, vector_atomics_are_refused_by_name, reference_is_current));
     trials
 }
 
@@ -39,12 +28,12 @@ fn ptxas(text: &str, target: u16) -> Outcome {
 }
 
 fn assembles(path: &Path, targets: &[u16]) -> Outcome {
-    targets.iter().try_for_each(|&target| {
-        ptxas(
-            &stdout_of(warpc().arg(path).args(["-ptx", "-lineinfo", "-o", "-", &format!("-arch=compute_{target}")]))?,
-            target,
-        )
-    })
+    for &target in targets {
+        let arch = format!("-arch=compute_{target}");
+        let text = stdout_of(warpc().arg(path).args(["-ptx", "-lineinfo", "-o", "-", &arch]))?;
+        ptxas(&text, target)?;
+    }
+    Ok(())
 }
 
 fn kernel_with(form: &Form, Requirement { version, target }: Requirement) -> String {
@@ -79,6 +68,10 @@ fn agrees_with_ptxas(form: &Form) -> Outcome {
     }
 }
 
+fn reader_follows_the_table() -> Outcome {
+    warpc_ptx::forms().iter().try_for_each(reader_follows)
+}
+
 /// Our reader draws the same lines, and what it reads can be written for the oldest target or is refused by name.
 fn reader_follows(form: &Form) -> Outcome {
     let (least, below) = boundaries(form);
@@ -97,6 +90,14 @@ fn reader_follows(form: &Form) -> Outcome {
             "{error}"
         );
     }
+    Ok(())
+}
+
+fn vector_atomics_are_refused_by_name() -> Outcome {
+    let example = "atom.global.add.v2.f32 {r, r}, [d], {r, r}".to_owned();
+    let form = Form { pattern: "atom.v2", requirement: Requirement::new(81, 90), example };
+    let errors = warpc_ptx::read("form.ptx", &kernel_with(&form, form.requirement)).err().ok_or("it was read")?;
+    assert_eq!(errors[0].message, "`atom` with `.v2` is not valid, or not implemented");
     Ok(())
 }
 
