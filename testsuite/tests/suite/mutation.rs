@@ -69,8 +69,8 @@ impl Needs<'_> {
         let mut needs = Needs { arch, code, successors, found: BTreeMap::new() };
         for (index, instruction) in code.iter().enumerate() {
             let Control { write, read, .. } = instruction.control;
-            for access in instruction.accesses().into_iter().filter(|access| access.register.file != File::Barrier) {
-                if access.written && timing::is_timed(arch, instruction.op) {
+            for access in instruction.tracked_accesses() {
+                if timing::is_timed(arch, instruction.op) {
                     needs.follow_stalls(access, &mut vec![index]);
                 }
                 let is_late_read = access.register.file == File::General && write.is_none();
@@ -82,31 +82,44 @@ impl Needs<'_> {
         needs.found
     }
 
-    /// The use by `later` that must not overtake `access`: a read of a result, or a write of a source.
-    fn dependent_use(&self, earlier: usize, access: Access, later: usize) -> Option<Access> {
+    /// The uses by `later` that must not overtake `access`: any of a result, and writes of a source.
+    fn dependent_uses(&self, earlier: usize, access: Access, later: usize) -> Vec<Access> {
         let (earlier, later) = (&self.code[earlier], &self.code[later]);
-        let mut uses = later.accesses().into_iter().filter(|_| earlier.guard != later.guard.negated());
-        uses.find(|other| other.register == access.register && other.written != access.written)
+        if earlier.guard == later.guard.negated() {
+            return Vec::new();
+        }
+        let depends = |other: &Access| other.register == access.register && (other.written || access.written);
+        later.accesses().into_iter().filter(depends).collect()
     }
 
-    /// Extends a path from the writer. If a reader is exactly far enough away, every stall on the way is needed.
-    fn follow_stalls(&mut self, result: Access, path: &mut Vec<usize>) {
-        let (code, writer, last) = (self.code, path[0], path[path.len() - 1]);
+    /// The cycles that must lie between two uses of a register, each given with its instruction.
+    fn latency(&self, (earlier, first): (usize, Access), (later, second): (usize, Access)) -> u32 {
+        let before = Port::at(self.arch, &self.code[earlier], first);
+        let after = Port::at(self.arch, &self.code[later], second);
+        match (first.written, second.written) {
+            (true, false) => timing::read_after_write(before, after),
+            (true, true) => timing::write_after_write(before, after),
+            (false, _) => timing::write_after_read(before, after),
+        }
+    }
+
+    /// Extends a path from an access. If a dependent use is exactly far enough away, every stall on the way is needed.
+    fn follow_stalls(&mut self, access: Access, path: &mut Vec<usize>) {
+        let (code, first, last) = (self.code, path[0], path[path.len() - 1]);
         let cycles: u32 = path.iter().map(|&index| u32::from(code[index].control.stall)).sum();
-        if cycles > timing::LONGEST_LATENCY || code[last].control.stall == 0 || code[last].leaves_function() {
+        let longest = if access.written { timing::LONGEST_LATENCY } else { timing::LONGEST_READ };
+        if cycles > longest || code[last].control.stall == 0 || code[last].leaves_function() {
             return;
         }
         for next in self.successors[last].clone() {
-            if let Some(read) = self.dependent_use(writer, result, next) {
-                let ports = (Port::at(self.arch, &code[writer], result), Port::at(self.arch, &code[next], read));
+            let uses = self.dependent_uses(first, access, next);
+            if uses.into_iter().any(|other| cycles == self.latency((first, access), (next, other))) {
                 // A stall of zero is not a shorter one.
                 let shortenable = path.iter().filter(|&&index| code[index].control.stall > 1);
-                if cycles == timing::read_after_write(ports.0, ports.1) {
-                    self.found.extend(shortenable.map(|&index| (Mutation::ShortenStall(index), (writer, next))));
-                }
+                self.found.extend(shortenable.map(|&index| (Mutation::ShortenStall(index), (first, next))));
             }
             path.push(next);
-            self.follow_stalls(result, path);
+            self.follow_stalls(access, path);
             path.pop();
         }
     }
@@ -124,7 +137,9 @@ impl Needs<'_> {
                 continue;
             }
             if control.wait >> scoreboard & 1 == 1 {
-                if self.dependent_use(earlier, access, index).is_some() && (access.written || !is_alike(index)) {
+                // A write by the same unit stays behind without a wait.
+                let needs_wait = |other: Access| !other.written || !is_alike(index);
+                if self.dependent_uses(earlier, access, index).into_iter().any(needs_wait) {
                     self.found.insert(Mutation::DropWait(index, scoreboard), (earlier, index));
                     // A wait that comes too soon does not see the scoreboard raised.
                     if index == earlier + 1 && u32::from(code[earlier].control.stall) == timing::SCOREBOARD_DELAY {
