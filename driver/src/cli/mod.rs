@@ -5,6 +5,7 @@ mod assembler;
 mod build;
 mod completions;
 mod explain;
+mod heap;
 mod opt;
 mod profile;
 mod reduce;
@@ -32,6 +33,7 @@ pub fn run_command(extensions: Extensions) -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
+    heap::prepare();
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
     let mut console = Console::default();
     console.session.options.extensions = extensions;
@@ -130,7 +132,7 @@ fn with_reproduction(error: warpc_ir::Diagnostic) -> warpc_ir::Diagnostic {
 fn try_parse<T: Parser>(name: &'static str, words: &[OsString]) -> Result<T, clap::Error> {
     let command = T::command().bin_name(name).no_binary_name(true).args_override_self(true);
     let words = spelling::with_two_dashes(&command, words.iter().cloned());
-    T::from_arg_matches(&command.try_get_matches_from(words).map_err(spelling::with_advice)?)
+    T::from_arg_matches_mut(&mut command.try_get_matches_from(words).map_err(spelling::with_advice)?)
 }
 
 /// Ends the process after printing help, or with status 1 after a mistake.

@@ -7,7 +7,8 @@ use super::float::{inverse_root, magnitude_is};
 
 const FLUSHING: FloatMode = FloatMode { ftz: true, ..FloatMode::IEEE };
 /// Takes every subnormal single into the normal range.
-const LIFT: f64 = (1 << 24) as f64;
+const LIFT: f64 = (1 << LIFT_BITS) as f64;
+const LIFT_BITS: u32 = 24;
 
 fn apply_if(builder: &mut Builder, condition: Value, op: Op, value: Value, number: f64) -> Value {
     let number = builder.float(builder.ty(value), number);
@@ -46,7 +47,7 @@ pub fn expand(builder: &mut Builder, intrinsic: Intrinsic, args: &[Value]) -> Op
     Some(match (intrinsic, args) {
         (Sqrt, &[a]) => lifted(builder, SqrtFtz, a, multiply, LIFT.sqrt().recip()),
         (Rsqrt, &[a]) => lifted(builder, RsqrtFtz, a, multiply, LIFT.sqrt()),
-        (Log2, &[a]) => lifted(builder, Log2Ftz, a, Op::FAdd(FloatMode::IEEE), -LIFT.log2()),
+        (Log2, &[a]) => lifted(builder, Log2Ftz, a, Op::FAdd(FloatMode::IEEE), -f64::from(LIFT_BITS)),
         (Exp2, &[a]) => {
             let least = builder.float(builder.ty(a), -126.0);
             let underflows = builder.fcmp(FloatCond::Lt, a, least);

@@ -142,21 +142,21 @@ intrinsics! {
         "rsqrt.approx.f32 $d0, $0";
     RsqrtFtz = "rsqrt.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, rsqrt)),
         "rsqrt.approx.ftz.f32 $d0, $0";
-    Exp2 = "ex2.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, f64::exp2)),
+    Exp2 = "ex2.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, libm::exp2)),
         "ex2.approx.f32 $d0, $0";
-    Exp2Ftz = "ex2.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, f64::exp2)),
+    Exp2Ftz = "ex2.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, libm::exp2)),
         "ex2.approx.ftz.f32 $d0, $0";
-    Log2 = "lg2.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, f64::log2)),
+    Log2 = "lg2.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, libm::log2)),
         "lg2.approx.f32 $d0, $0";
-    Log2Ftz = "lg2.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, f64::log2)),
+    Log2Ftz = "lg2.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, libm::log2)),
         "lg2.approx.ftz.f32 $d0, $0";
-    Sin = "sin.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, f64::sin)), "sin.approx.f32 $d0, $0";
-    SinFtz = "sin.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, f64::sin)),
+    Sin = "sin.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, libm::sin)), "sin.approx.f32 $d0, $0";
+    SinFtz = "sin.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, libm::sin)),
         "sin.approx.ftz.f32 $d0, $0";
-    Cos = "cos.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, f64::cos)), "cos.approx.f32 $d0, $0";
-    CosFtz = "cos.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, f64::cos)),
+    Cos = "cos.approx", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single(x, libm::cos)), "cos.approx.f32 $d0, $0";
+    CosFtz = "cos.approx.ftz", [F32] -> [F32], PURE, (63, 75), Approximate(|x| single_ftz(x, libm::cos)),
         "cos.approx.ftz.f32 $d0, $0";
-    Tanh = "tanh.approx", [F32] -> [F32], PURE, (70, 75), Approximate(|x| single(x, f64::tanh)),
+    Tanh = "tanh.approx", [F32] -> [F32], PURE, (70, 75), Approximate(|x| single(x, libm::tanh)),
         "tanh.approx.f32 $d0, $0";
     DivApprox = "div.approx", [F32, F32] -> [F32], PURE, (63, 75), Approximate(|x| div_approx(x, false)),
         "div.approx.f32 $d0, $0, $1";
