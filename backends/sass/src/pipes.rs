@@ -50,10 +50,17 @@ fn as_two_additions(inst: &Inst, mut new_reg: impl FnMut(Reg) -> Reg) -> Option<
 
 /// The cycles for which a block needs the integer pipe, the multiplier, and the issue port.
 fn loads(insts: &[Inst]) -> [usize; 3] {
-    let count = |unit| insts.iter().filter(|inst| inst.op().is_some_and(|op| op.unit() == unit)).count();
-    let multiplier =
-        2 * (count(Unit::Multiply) + count(Unit::Half)) + 4 * count(Unit::WideMultiply) + count(Unit::Float);
-    [2 * count(Unit::Alu), multiplier, insts.len()]
+    let (mut integer, mut multiplier) = (0, 0);
+    for op in insts.iter().filter_map(Inst::op) {
+        match op.unit() {
+            Unit::Alu => integer += 2,
+            Unit::Float => multiplier += 1,
+            Unit::Multiply | Unit::Half => multiplier += 2,
+            Unit::WideMultiply => multiplier += 4,
+            _ => {}
+        }
+    }
+    [integer, multiplier, insts.len()]
 }
 
 /// Replaces `wanted` of the instructions that `replace` accepts. An even spread keeps both pipes busy throughout.
@@ -63,7 +70,8 @@ fn replace_evenly(insts: &mut Vec<Inst>, wanted: usize, replace: impl FnMut(&Ins
     }
     let replacements: Vec<Option<Vec<Inst>>> = insts.iter().map(replace).collect();
     let (total, mut seen) = (replacements.iter().flatten().count(), 0);
-    for (inst, replacement) in std::mem::take(insts).into_iter().zip(replacements) {
+    let fresh = Vec::with_capacity(insts.len() + wanted);
+    for (inst, replacement) in std::mem::replace(insts, fresh).into_iter().zip(replacements) {
         seen += usize::from(replacement.is_some());
         match replacement {
             Some(replacement) if seen * wanted / total > (seen - 1) * wanted / total => {
@@ -89,6 +97,7 @@ fn as_guarded_move(inst: &Inst, may_overwrite: impl Fn(Reg) -> bool) -> Option<V
 pub fn balance(function: &mut Function) {
     let mut unseen_uses = function.use_counts();
     let mut homes = SecondaryMap::<Reg, Option<BlockId>>::new();
+    homes.resize(function.regs.len());
     let Function { blocks, regs, .. } = function;
     for (id, block) in blocks.iter_mut() {
         let [integer, multiplier, _] = loads(&block.insts);

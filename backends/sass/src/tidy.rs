@@ -80,7 +80,11 @@ pub fn fold_selections(function: &mut Function) {
     let uses = function.use_counts();
     let mut choices = SecondaryMap::<Reg, Option<(BlockId, Choice)>>::new();
     let mut positions = SecondaryMap::<Reg, Option<(BlockId, usize)>>::new();
+    positions.resize(function.regs.len());
     for id in function.layout.clone() {
+        if !function.blocks[id].insts.iter().any(|inst| inst.is(Opcode::Sel)) {
+            continue;
+        }
         let mut insts: Vec<Option<Inst>> =
             std::mem::take(&mut function.blocks[id].insts).into_iter().map(Some).collect();
         for (position, inst) in insts.iter().flatten().enumerate() {

@@ -24,7 +24,7 @@ struct Wishes {
     /// The registers that it is copied to or from.
     partners: SmallVec<[Reg; 2]>,
     /// The registers that are fetched together with it, and the cost of sharing a bank with each.
-    rivals: Vec<(Reg, f32)>,
+    rivals: SmallVec<[(Reg, f32); 2]>,
     /// The slots in which queued instructions read it.
     late_reads: SmallVec<[u32; 2]>,
 }
@@ -58,7 +58,7 @@ impl<'a> Assigner<'a> {
         order.sort_unstable();
         let order = order.into_iter().map(|rank| rank.4).collect();
         let wishes = if file == File::General { find_wishes(function) } else { SecondaryMap::new() };
-        Assigner { bundles, ranges, file, order, wishes, busy: Timeline::new(0), late_reads: Timeline::new(0) }
+        Assigner { bundles, ranges, file, order, wishes, busy: Timeline::default(), late_reads: Timeline::default() }
     }
 
     /// Uses the first of `counts` registers that suffices. Otherwise gives the bundles that found no place.
@@ -90,8 +90,8 @@ impl<'a> Assigner<'a> {
     }
 
     fn attempt(&mut self, count: u32, is_choosy: bool, places: &mut Places) -> Vec<usize> {
-        self.busy = Timeline::new(self.ranges.slots);
-        self.late_reads = Timeline::new(if self.file == File::General { self.ranges.slots } else { 0 });
+        self.busy = Timeline::new(self.ranges.slots, count);
+        self.late_reads = Timeline::new(self.ranges.slots, if self.file == File::General { count } else { 0 });
         let usable = self.usable(count);
         let clobbered = if self.file == File::General { Set([CALLER_SAVED, 0, 0, 0]) } else { usable };
         self.ranges.calls.iter().for_each(|&slot| self.busy.add(slot..slot + 1, clobbered));
@@ -115,7 +115,7 @@ impl<'a> Assigner<'a> {
 
     /// Lets each bundle of a tight packing choose again. None can fail, since its old place stays free for it.
     fn loosen(&mut self, count: u32, places: &mut Places) {
-        self.late_reads = Timeline::new(self.ranges.slots);
+        self.late_reads = Timeline::new(self.ranges.slots, count);
         for position in 0..self.order.len() {
             let bundle = &self.bundles[self.order[position]];
             let Some(old) = places[bundle.regs[0]].filter(|_| bundle.fixed.is_none()) else { continue };
@@ -190,7 +190,8 @@ impl<'a> Assigner<'a> {
 }
 
 fn find_wishes(function: &Function) -> SecondaryMap<Reg, Wishes> {
-    let mut wishes = SecondaryMap::<Reg, Wishes>::with_capacity(function.regs.len());
+    let mut wishes = SecondaryMap::<Reg, Wishes>::new();
+    wishes.resize(function.regs.len());
     let mut previous: Option<&Inst> = None;
     for (slot, frequency, inst) in numbered(function) {
         let Some(op) = inst.op() else { continue };
@@ -207,9 +208,9 @@ fn find_wishes(function: &Function) -> SecondaryMap<Reg, Wishes> {
                 (0..3).filter(|&index| !is_cached(index)).filter_map(|index| inst.sources.get(index)?.reg()).collect();
             // Only single precision issues often enough for two fetches from one bank to matter.
             if fetched.len() == 3 || op.unit() == Unit::Float {
-                for (&a, &b) in fetched.iter().flat_map(|a| fetched.iter().map(move |b| (a, b))).filter(|(a, b)| a != b)
-                {
-                    wishes[a].rivals.push((b, frequency));
+                for &reg in &fetched {
+                    let others = fetched.iter().filter(|&&other| other != reg);
+                    wishes[reg].rivals.extend(others.map(|&other| (other, frequency)));
                 }
             }
         }

@@ -121,7 +121,8 @@ type Repairs = FxHashMap<u32, Vec<(Reg, Reg)>>;
 
 pub fn coalesce(function: &mut Function, fixed: &Fixed) -> Vec<Bundle> {
     let mut ranges = Ranges::new(function);
-    let mut forest = Forest { groups: Vec::with_capacity(function.regs.len()), homes: SecondaryMap::new() };
+    let mut forest = Forest { groups: Vec::with_capacity(2 * function.regs.len()), homes: SecondaryMap::new() };
+    forest.homes.resize(function.regs.len());
     for reg in function.regs.keys() {
         forest.homes[reg] = forest.add([std::mem::take(&mut ranges.of[reg])].into_iter(), fixed[reg].is_some());
     }
@@ -139,21 +140,25 @@ pub fn coalesce(function: &mut Function, fixed: &Fixed) -> Vec<Bundle> {
             forest.groups[root].is_carried = true;
         }
     }
-    // An accumulator stays in its register all the way round a loop.
+    unite_accumulators(function, &mut forest);
+    rename(function, &mut forest, fixed, &repairs)
+}
+
+/// An accumulator stays in its register all the way round a loop.
+fn unite_accumulators(function: &Function, forest: &mut Forest) {
+    use Opcode::{Dfma, Ffma, Hfma2, Hmma, Imma};
     for inst in function.insts() {
-        let accumulates = [Opcode::Ffma, Opcode::Dfma, Opcode::Hfma2, Opcode::Hmma, Opcode::Imma]
-            .into_iter()
-            .any(|opcode| inst.is(opcode));
-        if let (true, Some(result), Some(&addend)) =
-            (accumulates, inst.defs().next(), inst.sources.last().and_then(|source| source.regs().first()))
+        if let Action::Machine(op) = inst.action
+            && matches!(op.opcode, Ffma | Dfma | Hfma2 | Hmma | Imma)
+            && let Some(result) = inst.defs().next()
+            && let Some(&addend) = inst.sources.last().and_then(|source| source.regs().first())
         {
-            let root = forest.place(addend).0;
+            let (root, _) = forest.place(addend);
             if forest.groups[root].is_carried {
                 forest.unite_regs(result, addend);
             }
         }
     }
-    rename(function, &mut forest, fixed, &repairs)
 }
 
 fn line_up_tuples(function: &mut Function, forest: &mut Forest) -> Repairs {
@@ -189,7 +194,7 @@ fn line_up_tuples(function: &mut Function, forest: &mut Forest) -> Repairs {
 fn rename(function: &mut Function, forest: &mut Forest, fixed: &Fixed, repairs: &Repairs) -> Vec<Bundle> {
     let old_regs = std::mem::take(&mut function.regs);
     let mut bundle_of_root = vec![None; forest.groups.len()];
-    let mut bundles: Vec<Bundle> = Vec::new();
+    let mut bundles: Vec<Bundle> = Vec::with_capacity(old_regs.len());
     let mut names: Vec<Option<Reg>> = vec![None; old_regs.len()];
     let mut cycle_breakers = Vec::new();
     let mut slot = 0;

@@ -62,6 +62,7 @@ pub fn allocate(function: &mut Function, wanted: u32, limit: u32, verify: bool) 
     let mut bundles = coalesce::coalesce(function, &fixed);
     let mut allocation = Allocation::default();
     let mut places = Places::new();
+    places.resize(function.regs.len());
     let mut ranges = Ranges::new(function);
     let steps = OCCUPANCY_STEPS.into_iter().filter(|&step| step > wanted && step < limit);
     let general: Vec<u32> =

@@ -125,10 +125,9 @@ pub fn rewrite(
             regs.iter().for_each(|&reg| rewriter.homes[reg] = literals[reg].map(Home::Literal));
         } else {
             let offset = rewriter.function.reserve(bytes, bytes);
-            (offset..)
-                .step_by(4)
-                .zip(regs.iter())
-                .for_each(|(offset, &reg)| rewriter.homes[reg] = Some(Home::Stack(offset)));
+            for (lane, &reg) in (0..).zip(regs.iter()) {
+                rewriter.homes[reg] = Some(Home::Stack(offset + 4 * lane));
+            }
             rewriter.allocation.spills.push(Spill {
                 loc,
                 bytes,

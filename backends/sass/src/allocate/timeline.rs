@@ -1,17 +1,10 @@
 //! Sets of physical registers, and which of them are taken in each slot.
 
-use std::ops::{BitOrAssign, Range};
+use std::ops::Range;
 
 /// A set of registers. An aligned bundle never straddles two words.
 #[derive(Clone, Copy, Default)]
 pub struct Set(pub [u64; 4]);
-
-impl BitOrAssign for Set {
-    #[inline]
-    fn bitor_assign(&mut self, Set([a, b, c, d]): Set) {
-        self.0 = [self.0[0] | a, self.0[1] | b, self.0[2] | c, self.0[3] | d];
-    }
-}
 
 impl Set {
     pub fn below(count: u32) -> Set {
@@ -50,23 +43,25 @@ impl Set {
 
 /// A segment tree over the slots, so that a long live range costs hardly more than a short one. The children of node
 /// `n` are `2n` and `2n + 1`, and the slots are the leaves.
+#[derive(Default)]
 pub struct Timeline {
     leaves: usize,
-    nodes: Vec<Node>,
+    /// One tree for each word of a [`Set`] that is in use. Most kernels need only the first.
+    trees: Vec<Vec<Node>>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Node {
     /// Taken in every slot below the node.
-    throughout: Set,
+    throughout: u64,
     /// Taken in some slot, by a range that was entered at or below the node.
-    somewhere: Set,
+    somewhere: u64,
 }
 
 impl Timeline {
-    pub fn new(slots: usize) -> Timeline {
+    pub fn new(slots: usize, registers: u32) -> Timeline {
         let leaves = slots.next_power_of_two();
-        Timeline { leaves, nodes: vec![Node::default(); 2 * leaves] }
+        Timeline { leaves, trees: vec![vec![Node::default(); 2 * leaves]; registers.div_ceil(64) as usize] }
     }
 
     /// Visits the nodes that make up a range (with `true`), and then every node above those.
@@ -95,35 +90,39 @@ impl Timeline {
     }
 
     pub fn add(&mut self, range: Range<usize>, set: Set) {
-        Timeline::walk(self.leaves, range, |index, is_inside| {
-            self.nodes[index].somewhere |= set;
-            if is_inside {
-                self.nodes[index].throughout |= set;
-            }
-        });
+        for (nodes, word) in self.trees.iter_mut().zip(set.0).filter(|&(_, word)| word != 0) {
+            Timeline::walk(self.leaves, range.clone(), |index, is_inside| {
+                nodes[index].somewhere |= word;
+                if is_inside {
+                    nodes[index].throughout |= word;
+                }
+            });
+        }
     }
 
     /// Undoes an [`add`](Timeline::add) that overlapped no other of the same registers.
     pub fn remove(&mut self, range: Range<usize>, set: Set) {
-        Timeline::walk(self.leaves, range, |index, is_inside| {
-            if is_inside {
-                self.nodes[index].throughout = self.nodes[index].throughout.avoiding(set, 0);
-            }
-            let mut remaining = self.nodes[index].throughout;
-            if !is_inside {
-                remaining |= self.nodes[2 * index].somewhere;
-                remaining |= self.nodes[2 * index + 1].somewhere;
-            }
-            self.nodes[index].somewhere = self.nodes[index].somewhere.avoiding(set.avoiding(remaining, 0), 0);
-        });
+        for (nodes, word) in self.trees.iter_mut().zip(set.0).filter(|&(_, word)| word != 0) {
+            Timeline::walk(self.leaves, range.clone(), |index, is_inside| {
+                let mut below = 0;
+                if is_inside {
+                    nodes[index].throughout &= !word;
+                } else {
+                    below = nodes[2 * index].somewhere | nodes[2 * index + 1].somewhere;
+                }
+                nodes[index].somewhere &= !word | nodes[index].throughout | below;
+            });
+        }
     }
 
     /// The registers that are taken in any slot of a range.
     pub fn during(&self, range: Range<usize>) -> Set {
         let mut taken = Set::default();
-        Timeline::walk(self.leaves, range, |index, is_inside| {
-            taken |= if is_inside { self.nodes[index].somewhere } else { self.nodes[index].throughout };
-        });
+        for (nodes, word) in self.trees.iter().zip(&mut taken.0) {
+            Timeline::walk(self.leaves, range.clone(), |index, is_inside| {
+                *word |= if is_inside { nodes[index].somewhere } else { nodes[index].throughout };
+            });
+        }
         taken
     }
 }
@@ -136,7 +135,7 @@ mod tests {
     fn a_register_is_taken_exactly_where_ranges_overlap() {
         let ranges = || (0..13).flat_map(|start| (start + 1..=13).map(move |end| start..end));
         for taken in ranges() {
-            let mut timeline = Timeline::new(13);
+            let mut timeline = Timeline::new(13, 128);
             timeline.add(taken.clone(), Set::single(70));
             for asked in ranges() {
                 let overlaps = asked.start < taken.end && taken.start < asked.end;
@@ -151,7 +150,7 @@ mod tests {
         let overlap = |a: &std::ops::Range<usize>, b: &std::ops::Range<usize>| a.start < b.end && b.start < a.end;
         for kept in ranges() {
             for removed in ranges().filter(|removed| !overlap(removed, &kept)) {
-                let mut timeline = Timeline::new(13);
+                let mut timeline = Timeline::new(13, 128);
                 timeline.add(kept.clone(), Set::single(5));
                 timeline.add(removed.clone(), Set::single(5));
                 timeline.remove(removed, Set::single(5));

@@ -14,8 +14,9 @@ pub struct Liveness {
 impl Liveness {
     pub fn new(function: &Function) -> Liveness {
         let mut predecessors = SecondaryMap::<BlockId, SmallVec<[BlockId; 4]>>::new();
+        predecessors.resize(function.blocks.len());
         // Each register with the blocks that define it (false) and those that need it on entry (true).
-        let mut mentions: Vec<(Reg, bool, BlockId)> = Vec::new();
+        let mut mentions: Vec<(Reg, bool, BlockId)> = Vec::with_capacity(2 * function.regs.len());
         let mut defined_in = vec![None; function.regs.len()];
         let mut exposed_in = vec![None; function.regs.len()];
         for (id, block) in function.ordered_blocks() {

@@ -387,7 +387,8 @@ impl Function {
     }
 
     pub fn use_counts(&self) -> SecondaryMap<Reg, u32> {
-        let mut counts = SecondaryMap::with_capacity(self.regs.len());
+        let mut counts = SecondaryMap::new();
+        counts.resize(self.regs.len());
         for (_, block) in self.ordered_blocks() {
             block.insts.iter().flat_map(Inst::uses).chain(block.exit_uses()).for_each(|reg| counts[reg] += 1);
         }

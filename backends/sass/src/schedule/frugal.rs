@@ -69,7 +69,7 @@ impl Walk<'_> {
 
     /// Schedules an instruction, after whatever it depends on.
     fn demand(&mut self, index: usize) {
-        let mut pending = vec![(index, 0)];
+        let mut pending = SmallVec::<[(usize, usize); 16]>::from_slice(&[(index, 0)]);
         while let Some((index, next)) = pending.pop() {
             match self.predecessors[index].get(next) {
                 _ if self.is_done[index] => {}

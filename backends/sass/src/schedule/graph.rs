@@ -109,8 +109,10 @@ impl Graph {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(aliases: &'a Aliases) -> Builder<'a> {
-        Builder { aliases, facts: SecondaryMap::new(), stamp: 0 }
+    pub fn new(function: &Function, aliases: &'a Aliases) -> Builder<'a> {
+        let mut facts = SecondaryMap::new();
+        facts.resize(function.regs.len());
+        Builder { aliases, facts, stamp: 0 }
     }
 
     fn fact(&mut self, reg: Reg) -> &mut Fact {
@@ -198,33 +200,27 @@ impl<'a> Builder<'a> {
                 Effect::None => {}
                 Effect::Reads(place) => {
                     after(fence);
-                    writes
-                        .iter()
-                        .filter(|(_, other)| self.may_overlap(place, *other))
-                        .for_each(|&(at, _)| after(Some(at)));
+                    for &(at, _) in writes.iter().filter(|(_, other)| self.may_overlap(place, *other)) {
+                        after(Some(at));
+                    }
                     reads.push((index, place));
                 }
                 Effect::Writes(place) if !is_crowded => {
                     after(fence);
-                    reads
-                        .iter()
-                        .filter(|(_, other)| self.may_overlap(*other, place))
-                        .for_each(|&(at, _)| after(Some(at)));
-                    writes
-                        .iter()
-                        .filter(|(_, other)| self.may_overlap(Some(*other), place))
-                        .for_each(|&(at, _)| after(Some(at)));
+                    for &(at, _) in reads.iter().filter(|(_, other)| self.may_overlap(*other, place)) {
+                        after(Some(at));
+                    }
+                    for &(at, _) in writes.iter().filter(|(_, other)| self.may_overlap(Some(*other), place)) {
+                        after(Some(at));
+                    }
                     writes.push((index, place));
                 }
                 Effect::Observable => after(observable.replace(index)),
                 Effect::Writes(_) | Effect::Fence => {
                     after(fence.replace(index));
                     after(observable.replace(index));
-                    reads
-                        .drain(..)
-                        .map(|(at, _)| at)
-                        .chain(writes.drain(..).map(|(at, _)| at))
-                        .for_each(|at| after(Some(at)));
+                    reads.drain(..).for_each(|(at, _)| after(Some(at)));
+                    writes.drain(..).for_each(|(at, _)| after(Some(at)));
                 }
                 Effect::Wall => {
                     (wall.map_or(0, |wall| wall + 1)..index).for_each(|at| after(Some(at)));

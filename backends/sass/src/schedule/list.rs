@@ -20,8 +20,6 @@ pub struct Schedule {
 
 #[derive(Clone, Copy)]
 struct Slot {
-    /// After this instruction, if the unscheduled ones keep their order.
-    pressure: Pressure,
     /// What scheduling it now would add to the pressure.
     growth: Pressure,
     /// Its unscheduled predecessors, or [`Slot::DONE`].
@@ -40,12 +38,15 @@ struct Scheduler<'a> {
     budget: Pressure,
     avoids_stalls: bool,
     slots: Vec<Slot>,
+    /// For each class, the pressure after each instruction if the unscheduled ones keep their order. That of a
+    /// scheduled one is far below zero. Plain arrays let the scans over them use vector instructions.
+    pressures: [Vec<i16>; 2],
     /// For each dying value, how many of its users remain, and one more than the place in its list of the last.
     users: Vec<(u32, u32)>,
     /// The first unscheduled instruction.
     first: usize,
-    /// How many unscheduled instructions wait for no other.
-    ready: usize,
+    /// The unscheduled instructions that wait for no other, one bit each.
+    ready: Vec<u64>,
     live: Pressure,
     now: u32,
     pipes_free: [u32; PIPES],
@@ -82,8 +83,7 @@ fn urgencies(graph: &Graph) -> Vec<u32> {
 }
 
 fn run(graph: &Graph, budget: Pressure, priorities: &[u32], avoids_stalls: bool) -> Schedule {
-    let slots = graph.nodes.iter().zip(&graph.pressure).zip(priorities).map(|((node, &pressure), &priority)| Slot {
-        pressure,
+    let slots = graph.nodes.iter().zip(priorities).map(|(node, &priority)| Slot {
         growth: node.defines,
         waiting: node.predecessors,
         ready_at: 0,
@@ -95,13 +95,17 @@ fn run(graph: &Graph, budget: Pressure, priorities: &[u32], avoids_stalls: bool)
         budget,
         avoids_stalls,
         slots: slots.collect(),
+        pressures: [0, 1].map(|class| graph.pressure.iter().map(|pressure| pressure[class]).collect()),
         users: graph.values.iter().map(|value| (value.users.len() as u32, value.users.len() as u32)).collect(),
         first: 0,
-        ready: graph.nodes.iter().filter(|node| node.predecessors == 0).count(),
+        ready: vec![0; graph.nodes.len().div_ceil(64)],
         live: graph.entry_pressure,
         now: 0,
         pipes_free: [0; PIPES],
     };
+    for (index, node) in graph.nodes.iter().enumerate() {
+        scheduler.ready[index / 64] |= u64::from(node.predecessors == 0) << (index % 64);
+    }
     for value in graph.values.iter().filter(|value| value.users.len() == 1) {
         scheduler.slots[value.users[0] as usize].growth[value.class] -= 1;
     }
@@ -117,6 +121,15 @@ fn run(graph: &Graph, budget: Pressure, priorities: &[u32], avoids_stalls: bool)
     schedule
 }
 
+/// The places of a word's ones, lowest first.
+fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(lowest)
+    })
+}
+
 impl Scheduler<'_> {
     fn start(&self, slot: &Slot) -> u32 {
         slot.ready_at.max(self.now).max(self.pipes_free[usize::from(slot.pipe)])
@@ -128,31 +141,29 @@ impl Scheduler<'_> {
             u64::from(if self.avoids_stalls { self.start(slot) } else { 0 }) << 32 | u64::from(!slot.priority)
         };
         let mut best = (rank(&self.slots[self.first]), self.first);
-        let (mut highest, mut unseen) = (self.live, self.ready);
-        let window = self.first..self.slots.len().min(self.first + WINDOW);
-        for (index, slot) in window.clone().zip(&self.slots[window]) {
-            if slot.waiting == Slot::DONE {
-                continue;
-            }
-            let fits =
-                |class: usize| slot.growth[class] <= 0 || highest[class] <= self.budget[class] - slot.growth[class];
-            if slot.waiting == 0 {
-                if fits(0) && fits(1) {
-                    best = best.min((rank(slot), index));
+        // For each class, the highest pressure before some place. It is brought up to date only when it matters.
+        let mut highest = self.live.map(|live| (live, self.first));
+        let end = self.slots.len().min(self.first + WINDOW);
+        for word in self.first / 64..end.div_ceil(64) {
+            for index in set_bits(self.ready[word]).map(|bit| 64 * word + bit).take_while(|&index| index < end) {
+                let slot = &self.slots[index];
+                let mut fits = |class: usize| {
+                    let (pressure, place) = &mut highest[class];
+                    *pressure = self.pressures[class][*place..index].iter().copied().fold(*pressure, i16::max);
+                    *place = index;
+                    *pressure <= self.budget[class] - slot.growth[class]
+                };
+                if rank(slot) < best.0 && (0..2).all(|class| slot.growth[class] <= 0 || fits(class)) {
+                    best = (rank(slot), index);
                 }
-                unseen -= 1;
-                if unseen == 0 {
-                    break;
-                }
             }
-            highest = [highest[0].max(slot.pressure[0]), highest[1].max(slot.pressure[1])];
         }
         best.1
     }
 
     fn adjust(&mut self, from: usize, to: usize, class: usize, change: i16) {
-        for slot in &mut self.slots[from..to] {
-            slot.pressure[class] = slot.pressure[class].saturating_add(change);
+        for pressure in &mut self.pressures[class][from..to] {
+            *pressure = pressure.saturating_add(change);
         }
     }
 
@@ -161,13 +172,14 @@ impl Scheduler<'_> {
         let cycle = self.start(&slot);
         (self.now, self.pipes_free[node.pipe]) = (cycle + 1, cycle + node.busy);
         self.slots[index].waiting = Slot::DONE;
-        for &(next, cycles) in &node.successors {
-            let next = &mut self.slots[next as usize];
+        self.ready[index / 64] &= !(1 << (index % 64));
+        for &(successor, cycles) in &node.successors {
+            let next = &mut self.slots[successor as usize];
             (next.waiting, next.ready_at) = (next.waiting - 1, next.ready_at.max(cycle + cycles));
-            self.ready += usize::from(next.waiting == 0);
+            self.ready[successor as usize / 64] |= u64::from(next.waiting == 0) << (successor % 64);
         }
-        self.ready -= 1;
         for class in 0..2 {
+            self.pressures[class][index] = i16::MIN;
             self.live[class] = self.live[class].saturating_add(slot.growth[class]);
             if node.defines[class] > 0 {
                 self.adjust(self.first, index, class, node.defines[class]);

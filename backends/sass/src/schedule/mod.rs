@@ -52,7 +52,7 @@ impl Scheduler {
     /// First puts each crowded block in an order that needs few registers, which scheduling can always fall back on.
     pub fn new(function: &mut Function, aliases: &Aliases) -> Scheduler {
         let liveness = Liveness::new(function);
-        let mut builder = graph::Builder::new(aliases);
+        let mut builder = graph::Builder::new(function, aliases);
         let mut graphs = Vec::new();
         for id in function.layout.clone() {
             let mut graph = builder.build(function, id, &liveness.live_out[id]);
@@ -96,8 +96,9 @@ impl Scheduler {
             (frequency * issue as f32, frequency * schedule.cycles as f32)
         };
         let costs = self.graphs.iter().zip(&plan.schedules).map(block_cost);
-        let (issue, latency) = costs.fold((0.0, 0.0), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1));
-        f32::hypot(issue, latency / warps)
+        let (issue, latency) = costs.fold((0f32, 0f32), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1));
+        let exposed = latency / warps;
+        (issue * issue + exposed * exposed).sqrt()
     }
 
     pub fn best_plan(&self, limits: Limits) -> Plan {
@@ -150,7 +151,14 @@ impl Plan {
     }
 }
 
-fn reorder(insts: &mut Vec<Inst>, order: &[u32]) {
-    let mut old: Vec<Option<Inst>> = insts.drain(..).map(Some).collect();
-    insts.extend(order.iter().filter_map(|&index| old[index as usize].take()));
+/// Works in place, since instructions are large.
+fn reorder(insts: &mut [Inst], order: &[u32]) {
+    let mut is_placed = vec![false; order.len()];
+    for start in 0..order.len() {
+        let mut place = start;
+        while !std::mem::replace(&mut is_placed[place], true) && order[place] as usize != start {
+            insts.swap(place, order[place] as usize);
+            place = order[place] as usize;
+        }
+    }
 }
