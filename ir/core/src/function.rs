@@ -9,7 +9,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Flags, Linkage, Loc, Op, Type};
+use crate::{Flags, Inline, LaunchBounds, Linkage, Loc, Op, Param, Terminator, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);
@@ -65,91 +65,6 @@ impl Clone for InstData {
     }
 }
 
-/// A transfer of control, with a value for each of the block's parameters.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edge {
-    pub block: Block,
-    pub args: Values,
-}
-
-impl Edge {
-    pub fn new(block: Block, args: &[Value]) -> Edge {
-        Edge { block, args: args.into() }
-    }
-}
-
-impl From<Block> for Edge {
-    fn from(block: Block) -> Edge {
-        Edge::new(block, &[])
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Terminator {
-    Jump(Edge),
-    /// Takes the first edge if the `i1` is true. Both edges may lead to one block.
-    Branch(Value, [Edge; 2]),
-    /// In a kernel, this ends the thread.
-    Return(Values),
-    /// Ends the thread, from any function.
-    Exit,
-    /// Aborts the launch.
-    Trap,
-    /// A correct program never gets here.
-    #[default]
-    Unreachable,
-}
-
-impl Terminator {
-    #[inline]
-    pub fn edges(&self) -> &[Edge] {
-        match self {
-            Terminator::Jump(edge) => std::slice::from_ref(edge),
-            Terminator::Branch(_, edges) => edges,
-            _ => &[],
-        }
-    }
-
-    #[inline]
-    pub fn edges_mut(&mut self) -> &mut [Edge] {
-        match self {
-            Terminator::Jump(edge) => std::slice::from_mut(edge),
-            Terminator::Branch(_, edges) => edges,
-            _ => &mut [],
-        }
-    }
-
-    pub fn successors(&self) -> impl DoubleEndedIterator<Item = Block> + '_ {
-        self.edges().iter().map(|edge| edge.block)
-    }
-
-    /// The condition or the returned values, but not the arguments of edges.
-    #[inline]
-    pub fn operands(&self) -> &[Value] {
-        match self {
-            Terminator::Branch(condition, _) => std::slice::from_ref(condition),
-            Terminator::Return(values) => values,
-            _ => &[],
-        }
-    }
-
-    /// The operands, then the arguments of the edges.
-    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
-        self.operands().iter().chain(self.edges().iter().flat_map(|edge| &edge.args)).copied()
-    }
-
-    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
-        match self {
-            Terminator::Branch(condition, _) => *condition = map(*condition),
-            Terminator::Return(values) => values.iter_mut().for_each(|value| *value = map(*value)),
-            _ => {}
-        }
-        for arg in self.edges_mut().iter_mut().flat_map(|edge| &mut edge.args) {
-            *arg = map(*arg);
-        }
-    }
-}
-
 /// What `#pragma unroll` asked of a loop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Unroll {
@@ -197,68 +112,6 @@ pub struct InlineAsm {
     pub operands: Vec<AsmOperand>,
     /// It is `volatile` or clobbers memory, so its loads must really happen.
     pub volatile: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParamKind {
-    Scalar,
-    /// A generic address. That of a kernel points to global memory.
-    Pointer {
-        restrict: bool,
-    },
-    /// An aggregate that a kernel takes by value. The parameter is its `i32` address in the param space.
-    Bytes {
-        size: u32,
-        align: u32,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Param {
-    pub ty: Type,
-    pub kind: ParamKind,
-}
-
-impl Param {
-    pub fn scalar(ty: Type) -> Param {
-        Param { ty, kind: ParamKind::Scalar }
-    }
-
-    pub fn pointer(restrict: bool) -> Param {
-        Param { ty: Type::I64, kind: ParamKind::Pointer { restrict } }
-    }
-
-    pub fn bytes(size: u32, align: u32) -> Param {
-        Param { ty: Type::I32, kind: ParamKind::Bytes { size, align } }
-    }
-
-    /// Its size and alignment among a kernel's parameters.
-    pub fn layout(self) -> (u32, u32) {
-        match self.kind {
-            ParamKind::Bytes { size, align } => (size, align),
-            _ => (self.ty.bytes(), self.ty.bytes()),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Inline {
-    #[default]
-    Auto,
-    Always,
-    Never,
-}
-
-/// What a kernel promises or asks about its launches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LaunchBounds {
-    /// The most threads in a block.
-    pub max_threads: Option<u32>,
-    /// The only block shape allowed.
-    pub required_threads: Option<[u32; 3]>,
-    /// The fewest blocks that should fit a multiprocessor.
-    pub min_blocks: Option<u32>,
-    pub max_registers: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -486,21 +339,6 @@ impl Function {
             }
             self.resolve_terminator(block);
         }
-    }
-
-    /// Drops the blocks that the entry cannot reach, and says whether there were any.
-    pub fn remove_unreachable_blocks(&mut self) -> bool {
-        let mut reached = SecondaryMap::<Block, bool>::with_capacity(self.blocks.len());
-        reached.resize(self.blocks.len());
-        let mut pending = vec![self.entry()];
-        while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut reached[block], true) {
-                pending.extend(self[block].terminator.successors());
-            }
-        }
-        let before = self.layout.len();
-        self.layout.retain(|&block| reached[block]);
-        self.layout.len() != before
     }
 
     /// How often each value is used.

@@ -180,8 +180,7 @@ impl SsaBuilder {
             let (block, ty) = (joins[index].block, self.ty(joins[index].variable));
             for (predecessor, source) in std::mem::take(&mut joins[index].inputs) {
                 let value = value_of(function, ty, source, &mut joins, &mut needed);
-                let edges = function[predecessor].terminator.edges_mut().iter_mut();
-                edges.filter(|edge| edge.block == block).for_each(|edge| edge.args.push(value));
+                function.add_argument(predecessor, block, value);
             }
         }
     }

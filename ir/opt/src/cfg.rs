@@ -26,14 +26,6 @@ pub fn run(function: &mut Function, _: Context) -> bool {
     changed
 }
 
-/// How many edges lead to each block.
-pub fn count_edges(function: &Function) -> SecondaryMap<Block, u32> {
-    let mut counts = SecondaryMap::new();
-    counts.resize(function.blocks.len());
-    function.layout.iter().flat_map(|&block| function[block].terminator.successors()).for_each(|to| counts[to] += 1);
-    counts
-}
-
 fn decide_branches(function: &mut Function) -> bool {
     let mut changed = false;
     for position in 0..function.layout.len() {
@@ -83,7 +75,7 @@ fn remove_needless_params(function: &mut Function) -> bool {
 
 /// Appends a block to its only predecessor, if that has no other successor.
 fn merge_blocks(function: &mut Function) -> bool {
-    let counts = count_edges(function);
+    let counts = function.edge_counts();
     let mut merged = SecondaryMap::<Block, bool>::new();
     let before = function.layout.len();
     for position in 0..before {

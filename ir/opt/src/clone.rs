@@ -193,14 +193,3 @@ impl Repair {
         true
     }
 }
-
-/// Makes the edges from `from` to `old` lead to `new`, with the same arguments.
-pub fn redirect(function: &mut Function, from: Block, old: Block, new: Block) {
-    let edges = function[from].terminator.edges_mut().iter_mut();
-    edges.filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
-}
-
-/// The arguments on the first edge from `from` to `to`.
-pub fn arguments(function: &Function, from: Block, to: Block) -> Option<Values> {
-    function[from].terminator.edges().iter().find(|edge| edge.block == to).map(|edge| edge.args.clone())
-}

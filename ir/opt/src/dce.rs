@@ -11,7 +11,7 @@ pub struct Incoming(Vec<(Value, Value)>);
 
 impl Incoming {
     pub fn new(function: &Function) -> Incoming {
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(4 * function.layout.len());
         for edge in function.layout.iter().flat_map(|&block| function[block].terminator.edges()) {
             pairs.extend(function[edge.block].params.iter().copied().zip(edge.args.iter().copied()));
         }

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loops, unlikely_successor};
 use warpc_ir::*;
 
-use crate::cfg::{absorb, count_edges};
+use crate::cfg::absorb;
 use crate::{Context, clone};
 
 /// The most work to do for a side that may not be needed.
@@ -24,7 +24,7 @@ pub fn run(function: &mut Function, _: Context) -> bool {
         function.remove_unreachable_blocks();
         cfg = Cfg::new(function);
     }
-    let mut converter = Converter { edges_to: count_edges(function), function };
+    let mut converter = Converter { edges_to: function.edge_counts(), function };
     // Inner branches come later in the order, and must go first.
     for &block in cfg.order().iter().rev() {
         while unlikely_successor(converter.function, block).is_none()
@@ -70,8 +70,7 @@ fn bypass_shared_sides(function: &mut Function, cfg: &Cfg) -> bool {
         let (onward, insts) = (onward.clone(), std::mem::take(&mut function[block].insts));
         function[above].insts.extend(insts);
         for &from in sources {
-            let edges = function[from].terminator.edges_mut().iter_mut();
-            edges.filter(|edge| edge.block == block).for_each(|edge| *edge = onward.clone());
+            function.edges_between(from, block).for_each(|edge| *edge = onward.clone());
         }
         changed = true;
     }

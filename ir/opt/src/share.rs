@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loops, cold_blocks};
 use warpc_ir::*;
 
-use crate::{Context, clone};
+use crate::{Context, clone, twins};
 
 /// How far into a block to look for loads.
 const MAX_LEAD: usize = 48;
@@ -22,7 +22,7 @@ pub fn run(function: &mut Function, _: Context) -> bool {
     let loops = Loops::new(&cfg, &dominators);
     let is_cold = cold_blocks(function, &cfg, &dominators);
     let mut homes = function.def_blocks();
-    let mut seen = FxHashMap::<(Op, Type, Values), Inst>::default();
+    let mut seen = FxHashMap::<twins::Key, Inst>::default();
     let mut moves = Vec::new();
     // The entry dominates everything, so value numbering has dealt with it.
     for &block in cfg.order()[1..].iter().filter(|&&block| !is_cold[block]) {
@@ -34,7 +34,7 @@ pub fn run(function: &mut Function, _: Context) -> bool {
             if !data.op.is_speculatable() || function.ty(result) == Type::I1 || clone::cost_of(function, inst) > 1 {
                 return true;
             }
-            let earlier = seen.entry((data.op, function.ty(result), data.args.clone())).or_insert(inst);
+            let earlier = seen.entry(twins::key(function, inst)).or_insert(inst);
             let value = function[*earlier].results[0];
             let Some(home) = homes[value].filter(|_| *earlier != inst) else { return true };
             if !dominators.dominates(home, block) {
@@ -52,8 +52,7 @@ pub fn run(function: &mut Function, _: Context) -> bool {
                 homes[value] = Some(above);
                 moves.push((*earlier, above));
             }
-            function[*earlier].flags = function[*earlier].flags & function[inst].flags;
-            function.replace(result, value);
+            twins::merge(function, *earlier, inst);
             false
         });
         function[block].insts = kept;

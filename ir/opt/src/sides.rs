@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use warpc_ir::analysis::Cfg;
 use warpc_ir::*;
 
-use crate::Context;
+use crate::{Context, twins};
 
 pub fn run(function: &mut Function, _: Context) -> bool {
     if function.layout.len() < 3 {
@@ -16,7 +16,7 @@ pub fn run(function: &mut Function, _: Context) -> bool {
     // Inner branches go first, so that what they give up can rise further.
     for &block in cfg.order().iter().rev() {
         let &[first, second] = cfg.successors(block) else { continue };
-        if first == second || [first, second].iter().any(|&side| cfg.predecessors(side).len() > 1) {
+        if [first, second].iter().any(|&side| cfg.predecessors(side).len() > 1) {
             continue;
         }
         changed |= hoist_twins(function, block, [first, second]);
@@ -48,8 +48,7 @@ fn movable(function: &Function, side: Block) -> Vec<Inst> {
 fn hoist_twins(function: &mut Function, block: Block, [first, second]: [Block; 2]) -> bool {
     let key = |function: &mut Function, inst: Inst| {
         function.resolve_args(inst);
-        let data = &function[inst];
-        (data.op, function.ty(data.results[0]), data.args.clone())
+        twins::key(function, inst)
     };
     let mut candidates: FxHashMap<_, Inst> =
         movable(function, first).into_iter().map(|inst| (key(function, inst), inst)).collect();
@@ -57,8 +56,7 @@ fn hoist_twins(function: &mut Function, block: Block, [first, second]: [Block; 2
     // An operand of both twins is from above the branch, or has been moved there.
     for twin in movable(function, second) {
         let Some(inst) = candidates.remove(&key(function, twin)) else { continue };
-        function[inst].flags = function[inst].flags & function[twin].flags;
-        function.replace(function[twin].results[0], function[inst].results[0]);
+        twins::merge(function, inst, twin);
         function[block].insts.push(inst);
         moved.extend([inst, twin]);
     }

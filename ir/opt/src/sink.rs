@@ -48,10 +48,9 @@ pub fn run(function: &mut Function, _: Context) -> bool {
             } else {
                 arrivals[home].push(inst);
             }
-            data.args
-                .iter()
-                .filter(|&&arg| !function.is_literal(arg))
-                .for_each(|&arg| needed_in[arg] = meet(needed_in[arg], home));
+            for &arg in data.args.iter().filter(|&&arg| !function.is_literal(arg)) {
+                needed_in[arg] = meet(needed_in[arg], home);
+            }
         }
         function[block].insts = kept;
     }

@@ -73,13 +73,8 @@ pub fn simplify(function: &mut Function) {
     let mut pending = vec![function.layout[0]];
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut is_reached[id], true) {
-            pending.extend(
-                function.blocks[id]
-                    .edges
-                    .iter()
-                    .map(|edge| edge.block)
-                    .filter(|&next| !is_exit(&function.blocks[next])),
-            );
+            let successors = function.blocks[id].edges.iter().map(|edge| edge.block);
+            pending.extend(successors.filter(|&next| !is_exit(&function.blocks[next])));
         }
     }
     function.layout.retain(|&id| is_reached[id]);

@@ -11,9 +11,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use warpc_ir::analysis::{Cfg, Divergence, DomTree, Loops};
-use warpc_ir::{self as ir, Block, Function, Inst, Intrinsic, Op, Ordering, Terminator};
+use warpc_ir::{self as ir, Block, Edge, Function, Inst, Intrinsic, Op, Ordering, Terminator};
 
-use super::only_leaves;
 use crate::target::{CONVERGENCE_BARRIERS, FIRST_PRESERVED_BARRIER};
 
 /// Lanes do not wait for each other before this many instructions if they meet right after them.
@@ -113,48 +112,8 @@ impl Convergence {
             regions: Vec::new(),
             last_barrier: 0,
         };
-        let is_tangled =
-            if loops.has_irreducible_cycle() { tangled_blocks(cfg, dominators) } else { SecondaryMap::new() };
-        for &join in cfg.order().iter().filter(|&&join| !is_tangled[join]) {
-            // Lanes sign up once, before any cycle that they leave on their way to the join.
-            let before_cycle = |fork: Block| match loops.innermost(fork).filter(|&id| !loops.contains(id, join)) {
-                Some(id) => Some(cfg.predecessors(loops[id].header)[0]),
-                None => dominators.parent(fork).filter(|_| is_tangled[fork]),
-            };
-            let Some(mut fork) = dominators.parent(join) else { continue };
-            let is_loop_exit = before_cycle(fork).is_some();
-            while let Some(earlier) = before_cycle(fork) {
-                fork = earlier;
-            }
-            let is_header = loops.innermost(join).is_some_and(|id| loops[id].header == join);
-            let is_meeting = match cfg.predecessors(join).len() {
-                1 => is_loop_exit && !planner.soon_meets(join, SHORT_BLOCK),
-                _ => !planner.soon_meets(join, SHORT_JOIN),
-            };
-            if is_meeting && !is_header && !only_leaves(function, join) {
-                planner.plan_region(fork, join);
-            }
-        }
-        // Outer regions end later, and matter more.
-        let mut is_covered = SecondaryMap::<Block, bool>::new();
-        for region in std::mem::take(&mut planner.regions).iter().rev() {
-            let (fork, inner) = (region.blocks[0], &region.blocks[1..]);
-            // The few lanes that take a cold path may as well catch up at the end of a short region around it.
-            if is_covered[fork]
-                && is_covered[region.join]
-                && inner.iter().all(|&block| is_cold[block] || function[block].insts.is_empty())
-                && inner.iter().any(|&block| is_cold[block])
-            {
-                continue;
-            }
-            let hot = || inner.iter().filter(|&&block| !is_cold[block]);
-            let is_short = hot().map(|&block| function[block].insts.len()).sum::<usize>() <= SHORT_REGION
-                && hot().all(|&block| {
-                    loops.innermost(block) == loops.innermost(fork) && !has(function, block, Op::is_convergent)
-                });
-            let is_numbered = planner.number(region);
-            inner.iter().for_each(|&block| is_covered[block] = is_short && is_numbered);
-        }
+        planner.find_regions(dominators, loops);
+        planner.number_regions(loops, is_cold);
         planner.plan
     }
 
@@ -218,11 +177,62 @@ fn tangled_blocks(cfg: &Cfg, dominators: &DomTree) -> SecondaryMap<Block, bool> 
 }
 
 impl Planner<'_> {
+    fn find_regions(&mut self, dominators: &DomTree, loops: &Loops) {
+        let (function, cfg) = (self.function, self.cfg);
+        let is_tangled =
+            if loops.has_irreducible_cycle() { tangled_blocks(cfg, dominators) } else { SecondaryMap::new() };
+        for &join in cfg.order().iter().filter(|&&join| !is_tangled[join]) {
+            // Lanes sign up once, before any cycle that they leave on their way to the join.
+            let before_cycle = |fork: Block| match loops.innermost(fork).filter(|&id| !loops.contains(id, join)) {
+                Some(id) => Some(cfg.predecessors(loops[id].header)[0]),
+                None => dominators.parent(fork).filter(|_| is_tangled[fork]),
+            };
+            let Some(mut fork) = dominators.parent(join) else { continue };
+            let is_loop_exit = before_cycle(fork).is_some();
+            while let Some(earlier) = before_cycle(fork) {
+                fork = earlier;
+            }
+            let is_header = loops.innermost(join).is_some_and(|id| loops[id].header == join);
+            let is_meeting = match cfg.predecessors(join).len() {
+                1 => is_loop_exit && !self.soon_meets(join, SHORT_BLOCK),
+                _ => !self.soon_meets(join, SHORT_JOIN),
+            };
+            if is_meeting && !is_header && !function.only_leaves(join) {
+                self.plan_region(fork, join);
+            }
+        }
+    }
+
+    fn number_regions(&mut self, loops: &Loops, is_cold: &SecondaryMap<Block, bool>) {
+        let function = self.function;
+        // Outer regions end later, and matter more.
+        let mut is_covered = SecondaryMap::<Block, bool>::new();
+        for region in std::mem::take(&mut self.regions).iter().rev() {
+            let (fork, inner) = (region.blocks[0], &region.blocks[1..]);
+            // The few lanes that take a cold path may as well catch up at the end of a short region around it.
+            if is_covered[fork]
+                && is_covered[region.join]
+                && inner.iter().all(|&block| is_cold[block] || function[block].insts.is_empty())
+                && inner.iter().any(|&block| is_cold[block])
+            {
+                continue;
+            }
+            let hot = || inner.iter().filter(|&&block| !is_cold[block]);
+            let is_short = hot().map(|&block| function[block].insts.len()).sum::<usize>() <= SHORT_REGION
+                && hot().all(|&block| {
+                    loops.innermost(block) == loops.innermost(fork) && !has(function, block, Op::is_convergent)
+                });
+            let is_numbered = self.number(region);
+            inner.iter().for_each(|&block| is_covered[block] = is_short && is_numbered);
+        }
+    }
+
+    /// Whether a block has at most `within` instructions, and leads straight to another join.
     fn soon_meets(&self, block: Block, within: usize) -> bool {
-        let data = &self.function[block];
-        let leads_to_join = matches!(&data.terminator, Terminator::Jump(edge)
-            if self.cfg.predecessors(edge.block).iter().filter(|&&from| self.cfg.position(from) < self.cfg.position(edge.block)).count() > 1);
-        leads_to_join && data.insts.len() <= within && !has(self.function, block, Op::is_convergent)
+        let (data, cfg) = (&self.function[block], self.cfg);
+        let Terminator::Jump(Edge { block: next, .. }) = data.terminator else { return false };
+        let forward = cfg.predecessors(next).iter().filter(|&&from| cfg.position(from) < cfg.position(next));
+        forward.count() > 1 && data.insts.len() <= within && !has(self.function, block, Op::is_convergent)
     }
 
     fn region(&mut self, fork: Block, join: Block) -> Vec<Block> {
@@ -250,7 +260,7 @@ impl Planner<'_> {
         }
         let mut breaks = Vec::new();
         for &block in &region {
-            let leaves = |&(_, next): &(usize, Block)| !stays(next) && !only_leaves(function, next);
+            let leaves = |&(_, next): &(usize, Block)| !stays(next) && !function.only_leaves(next);
             let before = breaks.len();
             breaks.extend(
                 function[block].terminator.successors().enumerate().filter(leaves).map(|(edge, _)| (block, edge)),

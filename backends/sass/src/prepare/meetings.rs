@@ -20,8 +20,6 @@ use rustc_hash::FxHashSet;
 use warpc_ir::analysis::{Cfg, Divergence, DomTree, Loops};
 use warpc_ir::{Block, Convergence, Function, Inst, InstData, Intrinsic, Module, Op, Value};
 
-use super::only_leaves;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mask {
     Known(u32),
@@ -115,7 +113,7 @@ impl Meetings<'_> {
                     _ => sites.extend(operation.is_some().then_some(Site { inst, block, phase, operation })),
                 }
             }
-            for &next in self.cfg.successors(block).iter().filter(|&&next| !only_leaves(function, next)) {
+            for &next in self.cfg.successors(block).iter().filter(|&&next| !function.only_leaves(next)) {
                 let joined = representative(&mut links, next.index());
                 links[joined] = representative(&mut links, phase);
             }

@@ -7,7 +7,7 @@ mod shape;
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Aliases, Cfg, Divergence, DomTree, KnownBits, Loops, cold_blocks};
-use warpc_ir::{Block, Function, Inst, Module, Terminator, Value};
+use warpc_ir::{Block, Function, Inst, Module, Value};
 
 pub use convergence::Convergence;
 use meetings::Meetings;
@@ -80,14 +80,4 @@ impl Prepared {
         let is_hot = around.is_innermost && self.dominators.dominates(block, around.latches[0]);
         is_hot.then(|| self.cfg.predecessors(around.header)[0])
     }
-}
-
-/// Whether lanes that reach the block do nothing but leave.
-pub fn only_leaves(function: &Function, block: Block) -> bool {
-    let leaves = match function[block].terminator {
-        Terminator::Return(_) => function.is_kernel,
-        Terminator::Exit | Terminator::Trap | Terminator::Unreachable => true,
-        Terminator::Jump(_) | Terminator::Branch(..) => false,
-    };
-    leaves && function[block].insts.is_empty()
 }

@@ -28,10 +28,7 @@ struct Flattener<'a> {
 
 pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
     let cfg = Cfg::new(function);
-    let mut entries = SecondaryMap::new();
-    for &block in cfg.order() {
-        function[block].terminator.successors().for_each(|successor| entries[successor] += 1);
-    }
+    let entries = function.edge_counts();
     let (mut is_divergent_choice, mut divergence) = (SecondaryMap::new(), None);
     for &block in cfg.order() {
         let is_arm = |&arm: &Block| entries[arm] == 1 && !function[arm].insts.is_empty();

@@ -2,15 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loops};
-use warpc_ir::{Block, Edge, Function, Op, Terminator, Type, Value, Values};
+use warpc_ir::{Block, Edge, Function, Op, Terminator, Value};
 
 use super::Guards;
-
-fn block_with_params(function: &mut Function, types: &[Type]) -> (Block, Values) {
-    let block = function.new_block();
-    function.layout.push(block);
-    (block, types.iter().map(|&ty| function.add_block_param(block, ty)).collect())
-}
 
 pub fn unify_returns(function: &mut Function) {
     let is_return = |block: &Block| matches!(function[*block].terminator, Terminator::Return(_));
@@ -18,22 +12,12 @@ pub fn unify_returns(function: &mut Function) {
     if function.is_kernel || returns.len() < 2 {
         return;
     }
-    let (last, params) = block_with_params(function, &function.returns.clone());
+    let last = function.new_block();
+    function.layout.push(last);
+    let params = function.returns.clone().into_iter().map(|ty| function.add_block_param(last, ty)).collect();
     function[last].terminator = Terminator::Return(params);
     for block in returns {
         function[block].terminator = Terminator::Jump(Edge::new(last, function[block].terminator.operands()));
-    }
-}
-
-/// Leads the edges from `sources` to `target` through one new block.
-fn funnel(function: &mut Function, sources: &[Block], target: Block) {
-    let types: Vec<Type> = function[target].params.iter().map(|&param| function.ty(param)).collect();
-    let (block, params) = block_with_params(function, &types);
-    function[block].terminator = Terminator::Jump(Edge::new(target, &params));
-    for &source in sources {
-        for edge in function[source].terminator.edges_mut().iter_mut().filter(|edge| edge.block == target) {
-            edge.block = block;
-        }
     }
 }
 
@@ -46,10 +30,10 @@ pub fn simplify_loops(function: &mut Function) {
         let entries: Vec<Block> =
             cfg.predecessors(header).iter().copied().filter(|&from| !loops.contains(id, from)).collect();
         if entries.len() > 1 || function[entries[0]].terminator.edges().len() > 1 {
-            funnel(function, &entries, header);
+            function.funnel(&entries, header);
         }
         if latches.len() > 1 {
-            funnel(function, latches, header);
+            function.funnel(latches, header);
         }
     }
 }

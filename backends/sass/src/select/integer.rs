@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use warpc_ir::Sign::{Signed, Unsigned};
-use warpc_ir::{self as ir, InstData, IntCond, Sign, Type, Value};
+use warpc_ir::{self as ir, InstData, Sign, Type, Value};
 use warpc_sass_isa::{File, Opcode};
 
 use super::operands::{commute, complement, minus, signedness, split};
@@ -12,7 +12,7 @@ use crate::mir::Operand;
 /// A value in a sum, and whether it is subtracted.
 type Term = (Value, bool);
 
-fn terms(inst: &InstData, negated: bool) -> [Term; 2] {
+pub(super) fn terms(inst: &InstData, negated: bool) -> [Term; 2] {
     [(inst.args[0], negated), (inst.args[1], negated != (inst.op == ir::Op::Sub))]
 }
 
@@ -20,7 +20,7 @@ fn factors(inst: &InstData) -> [Value; 2] {
     [inst.args[0].min(inst.args[1]), inst.args[0].max(inst.args[1])]
 }
 
-fn is_sum(inst: &&InstData) -> bool {
+pub(super) fn is_sum(inst: &&InstData) -> bool {
     matches!(inst.op, ir::Op::Add | ir::Op::PtrAdd | ir::Op::Sub)
 }
 
@@ -49,7 +49,7 @@ impl Selector<'_> {
         one(self.add_words(self.term(a), self.term(b)))
     }
 
-    fn term(&self, (value, negated): Term) -> Operand {
+    pub(super) fn term(&self, (value, negated): Term) -> Operand {
         if negated { minus(self.word(value)) } else { self.word(value) }
     }
 
@@ -331,57 +331,6 @@ impl Selector<'_> {
         let words = known.unwrap_or_else(|| self.multiply_wide(sign, commute(a, b), [Operand::ZERO; 2]));
         self.whole_products.insert(factors(inst), (sign, Some(words)));
         Some(words)
-    }
-
-    pub(super) fn extreme(&mut self, sign: Sign, inst: &InstData) -> Words {
-        let is_max = matches!(inst.op, ir::Op::Max(_));
-        if self.result_type(inst) == Type::I64 {
-            let [a, b] = [self.words(inst.args[0]), self.words(inst.args[1])];
-            let is_less = self.compare_pairs(IntCond::Slt.with_sign(sign), a, b, "AND", Operand::TRUE);
-            return self.choose_pair(is_less.negated_if(is_max), a, b);
-        }
-        self.extensions[inst.results[0]] = Some(sign);
-        let is_word = self.result_type(inst) == Type::I32;
-        // Clamping at zero comes free with another minimum or maximum.
-        let clamps = is_word
-            && Opcode::Vimnmx.with("RELU").exists_on(self.arch)
-            && inst.op == ir::Op::Max(Signed)
-            && self.ir.as_const(inst.args[1]) == Some(0);
-        let inner = self
-            .absorbable(inst.args[0])
-            .filter(|inner| clamps && matches!(inner.op, ir::Op::Min(Signed) | ir::Op::Max(Signed)));
-        self.fused_extremes.extend(inner.map(|_| inst.results[0]));
-        one(self.extreme_of_words(sign, inner.unwrap_or(inst), if inner.is_some() { "RELU" } else { "" }))
-    }
-
-    fn extreme_of_words(&mut self, sign: Sign, inst: &InstData, clamp: &str) -> Operand {
-        let is_min = Operand::TRUE.negated_if(matches!(inst.op, ir::Op::Max(_)));
-        self.fused_extremes.insert(inst.results[0]);
-        for (sum, other) in [(inst.args[0], inst.args[1]), (inst.args[1], inst.args[0])] {
-            let Some(inner) = self.absorbable(sum).filter(|inner| is_sum(inner) && self.ir.ty(sum) == Type::I32) else {
-                continue;
-            };
-            let ([a, b], other) = (terms(inner, false).map(|term| self.term(term)), self.word(other));
-            let [a, b] = commute(a, b);
-            let fits = a.is_register() && !a.negate && (b.is_register() || other.is_register());
-            if fits && Opcode::Viaddmnmx.exists_on(self.arch) {
-                return self.compute(Opcode::Viaddmnmx.with(signedness(sign)).with(clamp), &[a, b, other, is_min]);
-            }
-        }
-        for (first, third) in [(inst.args[0], inst.args[1]), (inst.args[1], inst.args[0])] {
-            // An instruction that has taken in another already saves nothing by being taken in.
-            let is_plain = |inner: &&InstData| inner.op == inst.op && !self.fused_extremes.contains(&first);
-            let Some(inner) = self.absorbable(first).filter(is_plain) else { continue };
-            let mut sources = [inner.args[0], inner.args[1], third].map(|value| self.extended(sign, value));
-            sources.sort_by_key(|source| !source.is_register());
-            if sources[1].is_register() && Opcode::Vimnmx3.exists_on(self.arch) {
-                let [a, c, b] = sources;
-                return self.compute(Opcode::Vimnmx3.with(signedness(sign)).with(clamp), &[a, b, c, is_min]);
-            }
-        }
-        self.fused_extremes.remove(&inst.results[0]);
-        let [a, b] = commute(self.extended(sign, inst.args[0]), self.extended(sign, inst.args[1]));
-        self.compute(Opcode::Vimnmx.with(signedness(sign)).with(clamp), &[a, b, is_min])
     }
 
     pub(super) fn absolute(&mut self, inst: &InstData) -> Words {

@@ -6,8 +6,10 @@
 //! A value becomes one or two [`Operand`]s, which may be literals or constant-bank words rather than registers. A
 //! predicate may be negated. The upper bits of a value narrower than a word are arbitrary.
 
+mod atomics;
 mod calls;
 mod compare;
+mod extremes;
 mod float;
 mod integer;
 mod intrinsics;
@@ -107,7 +109,7 @@ pub fn select(
             ..mir::Function::default()
         },
         blocks: SecondaryMap::new(),
-        values: SecondaryMap::with_capacity(ir.value_count()),
+        values: SecondaryMap::new(),
         extensions: SecondaryMap::new(),
         literals: FxHashMap::default(),
         hoisted_literals: SecondaryMap::new(),
@@ -130,6 +132,7 @@ pub fn select(
 impl<'a> Selector<'a> {
     fn select_function(&mut self) -> Result<(), String> {
         let (ir, prepared) = (self.ir, self.prepared);
+        self.values.resize(ir.value_count());
         for inst in ir.all_insts() {
             if ir[inst].op == ir::Op::Extend(Sign::Signed) {
                 self.wants_sign[ir[inst].args[0]] = true;
@@ -177,7 +180,9 @@ impl<'a> Selector<'a> {
         let plan = &self.prepared.convergence.blocks[block];
         let chance = if self.prepared.is_cold[block] { COLD_WEIGHT } else { 1.0 };
         let frequency = chance * LOOP_WEIGHT.powi(self.prepared.loops.depth(block).min(8) as i32);
-        let data = mir::Block { params, joins: plan.joins, yields: plan.yields, frequency, ..mir::Block::default() };
+        let insts = Vec::with_capacity(self.ir[block].insts.len() * 5 / 4 + 2);
+        let (joins, yields) = (plan.joins, plan.yields);
+        let data = mir::Block { params, insts, joins, yields, frequency, ..mir::Block::default() };
         self.blocks[block] = self.out.blocks.push(data);
         self.out.layout.push(self.blocks[block]);
     }

@@ -122,14 +122,12 @@ impl Selector<'_> {
 
     fn vote(&mut self, intrinsic: Intrinsic, is_collective: bool, mask: Operand, condition: Operand) -> Operand {
         if mask == WHOLE_WARP && !is_collective {
-            let (result, name) = (
-                self.fresh(File::Predicate),
-                match intrinsic {
-                    VoteAll => "ALL",
-                    VoteAny => "ANY",
-                    _ => "EQ",
-                },
-            );
+            let result = self.fresh(File::Predicate);
+            let name = match intrinsic {
+                VoteAll => "ALL",
+                VoteAny => "ANY",
+                _ => "EQ",
+            };
             self.exchange(false, mask, Opcode::Vote.with(name), &[Operand::ZERO, result], &[condition]);
             return result;
         }

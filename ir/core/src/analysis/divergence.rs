@@ -296,13 +296,7 @@ impl Solver<'_> {
 
 /// Lanes that get here do nothing more, so they cannot make the others diverge.
 fn is_dead_end(function: &Function, block: Block) -> bool {
-    let data = &function[block];
-    let ends_thread = match data.terminator {
-        Terminator::Return(_) => function.is_kernel,
-        Terminator::Exit | Terminator::Trap | Terminator::Unreachable => true,
-        Terminator::Jump(_) | Terminator::Branch(..) => false,
-    };
-    ends_thread && data.insts.is_empty() && data.params.is_empty()
+    function.only_leaves(block) && function[block].params.is_empty()
 }
 
 fn is_source(function: &Function, inst: &InstData) -> bool {

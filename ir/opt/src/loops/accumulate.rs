@@ -67,10 +67,8 @@ fn carry(function: &mut Function, nest: &Nest, id: Loop, place: &Place) {
     b.loc = data.loc;
     let first = b.op(data.op, ty, &data.args);
     let param = function.add_block_param(body, ty);
-    for (from, arg) in [(preheader, first), (body, stored)] {
-        let edges = function[from].terminator.edges_mut().iter_mut();
-        edges.filter(|edge| edge.block == body).for_each(|edge| edge.args.push(arg));
-    }
+    function.add_argument(preheader, body, first);
+    function.add_argument(body, body, stored);
     function.replace(old, param);
 
     let exit = function[body].terminator.successors().find(|&to| to != body).filter(|_| place.is_private);

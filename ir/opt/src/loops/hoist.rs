@@ -7,7 +7,7 @@ use warpc_ir::*;
 
 use super::Nest;
 use crate::memory::{Writes, is_constant_operand};
-use crate::{Context, clone};
+use crate::{Context, clone, twins};
 
 /// Each hoisted load holds registers for the whole loop, so only this many words are.
 const MAX_HOISTED_WORDS: u32 = 32;
@@ -88,7 +88,7 @@ fn hoist(
     let before = function[preheader].insts.len();
     let mut words = 0;
     let mut inputs = Inputs::of(function, nest, id);
-    let mut hoisted = FxHashMap::<Key, Inst>::default();
+    let mut hoisted = FxHashMap::<twins::Key, Inst>::default();
 
     // What could leave an inner loop is in its preheader by now.
     let is_source = |&block: &Block| nest.loops.innermost(block) == Some(id) && is_cold[block] == is_cold[preheader];
@@ -100,10 +100,8 @@ fn hoist(
             let is_invariant = function[inst].args.iter().all(|&arg| nest.is_invariant(id, arg));
             // Separate branches of a loop often compute the same thing, which is needed only once before it.
             if is_invariant && let Some(&earlier) = key(function, inst).and_then(|key| hoisted.get(&key)) {
-                let [value, twin] = [earlier, inst].map(|inst| function[inst].results[0]);
-                function[earlier].flags = function[earlier].flags & function[inst].flags;
-                function.replace(twin, value);
-                inputs.merge(twin, value);
+                inputs.merge(function[inst].results[0], function[earlier].results[0]);
+                twins::merge(function, earlier, inst);
                 continue;
             }
             let data = &function[inst];
@@ -133,10 +131,6 @@ fn hoist(
     function[preheader].insts.len() > before
 }
 
-/// What equal pure instructions have in common.
-type Key = (Op, Type, Values);
-
-fn key(function: &Function, inst: Inst) -> Option<Key> {
-    let InstData { op, args, results, .. } = &function[inst];
-    (op.is_speculatable() && results.len() == 1).then(|| (*op, function.ty(results[0]), args.clone()))
+fn key(function: &Function, inst: Inst) -> Option<twins::Key> {
+    (function[inst].op.is_speculatable() && function[inst].results.len() == 1).then(|| twins::key(function, inst))
 }

@@ -11,8 +11,6 @@ use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loop, Loops};
 use warpc_ir::*;
 
-use crate::clone::{arguments, redirect};
-
 /// The loops of a function in which each has a preheader, which only jumps to it, and one back edge.
 pub struct Nest {
     pub cfg: Cfg,
@@ -51,8 +49,7 @@ impl Nest {
             if entries.len() > 1 || function[entries[0]].terminator.edges().len() > 1 {
                 funnel(function, &entries, header);
             }
-            if latches.len() > 1 || function[latches[0]].terminator.successors().filter(|&to| to == header).count() > 1
-            {
+            if latches.len() > 1 || function.edges_between(latches[0], header).count() > 1 {
                 funnel(function, latches, header);
             }
         }
@@ -79,29 +76,22 @@ impl Nest {
     pub fn counter(&self, function: &Function, id: Loop, param: Value) -> Option<Counter> {
         let header = self.loops[id].header;
         let index = function[header].params.iter().position(|&known| known == param)?;
-        let next = arguments(function, self.latch(id), header)?[index];
+        let next = function.arguments(self.latch(id), header)?[index];
         let sum = function.producer(next).filter(|sum| matches!(sum.op, Op::Add | Op::PtrAdd))?;
         let step = sum.args[1 - sum.args.iter().position(|&arg| arg == param)?];
-        let start = arguments(function, self.preheader(id), header)?[index];
+        let start = function.arguments(self.preheader(id), header)?[index];
         self.is_invariant(id, step).then_some(Counter { start, step, next, flags: sum.flags })
     }
 }
 
-/// Sends the edges from `sources` to `target` through one new block.
+/// Like [`Function::funnel`]. With one way in, the new block has no parameters, so that passes see the arguments.
 pub fn funnel(function: &mut Function, sources: &[Block], target: Block) -> Block {
-    let block = function.new_block();
-    let params = function[target].params.clone();
-    let args = params.iter().map(|&param| function.add_block_param(block, function.ty(param))).collect();
-    function[block].terminator = Terminator::Jump(Edge { block: target, args });
+    let block = function.funnel(sources, target);
     function[block].loc = function[sources[0]].loc;
-    function.layout.push(block);
-    sources.iter().for_each(|&source| redirect(function, source, target, block));
     if let [source] = *sources
-        && function[source].terminator.successors().filter(|&to| to == block).count() == 1
+        && function.edges_between(source, block).count() == 1
     {
-        // With one way in, the arguments can be passed directly, where passes can see what they are.
-        let edge = function[source].terminator.edges_mut().iter_mut().find(|edge| edge.block == block);
-        let args = edge.map(|edge| std::mem::take(&mut edge.args)).unwrap_or_default();
+        let args = function.edges_between(source, block).flat_map(|edge| std::mem::take(&mut edge.args)).collect();
         function[block].params.clear();
         function[block].terminator = Terminator::Jump(Edge { block: target, args });
     }

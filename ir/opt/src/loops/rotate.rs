@@ -26,9 +26,9 @@ pub fn run(function: &mut Function, _: Context) -> bool {
         let new_header = funnel(function, &[header], body);
         // The arguments now stand outside the old header, so the repair makes parameters of them.
         function[new_header].unroll = std::mem::take(&mut function[header].unroll);
-        let args = clone::arguments(function, preheader, header).unwrap_or_default();
+        let args = function.arguments(preheader, header).unwrap_or_default();
         let guard = Copy::make(function, &Region { source: None, entry: header, inside: &|_| false }, &args);
-        clone::redirect(function, preheader, header, guard.entry());
+        function.redirect(preheader, header, guard.entry());
         repair.add(&[header], vec![guard]);
     }
     repair.finish(function)

@@ -49,10 +49,8 @@ fn add_pointer(function: &mut Function, nest: &Nest, id: Loop, base: Value, form
     let (start, step) = form.build(&mut Builder::at_end(function, nest.preheader(id)), ty);
     let pointer = function.add_block_param(header, ty);
     let next = Builder::at_end(function, nest.latch(id)).ptr_add(pointer, step);
-    for (from, arg) in [(nest.preheader(id), start), (nest.latch(id), next)] {
-        let edges = function[from].terminator.edges_mut().iter_mut();
-        edges.filter(|edge| edge.block == header).for_each(|edge| edge.args.push(arg));
-    }
+    function.add_argument(nest.preheader(id), header, start);
+    function.add_argument(nest.latch(id), header, next);
     pointer
 }
 

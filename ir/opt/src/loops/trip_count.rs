@@ -5,7 +5,6 @@ use warpc_ir::analysis::{Loop, split_offset};
 use warpc_ir::*;
 
 use super::Nest;
-use crate::clone::arguments;
 
 /// A number, or an offset from some value that the loop does not change.
 #[derive(Clone, Copy)]
@@ -29,7 +28,7 @@ fn count_until_exit(function: &Function, nest: &Nest, id: Loop, from: Block, to:
     let Terminator::Branch(mut condition, ref edges) = function[from].terminator else { return None };
     let (header, leaves_on) = (nest.loops[id].header, u64::from(edges[0].block == to));
     let (starts, nexts) =
-        (arguments(function, nest.preheader(id), header)?, arguments(function, nest.latch(id), header)?);
+        (function.arguments(nest.preheader(id), header)?, function.arguments(nest.latch(id), header)?);
     // In `i < 8 && more`, the first test alone bounds the loop.
     let mut alternatives = Vec::new();
     loop {

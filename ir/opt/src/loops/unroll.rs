@@ -113,14 +113,14 @@ fn chain(function: &mut Function, nest: &Nest, id: Loop, mut from: Block, count:
     let inside = |block: Block| nest.loops.contains(id, block);
     let mut copies = Vec::new();
     while copies.len() < count
-        && let Some(args) = clone::arguments(function, from, header)
+        && let Some(args) = function.arguments(from, header)
     {
         let copy = Copy::make(
             function,
             &Region { source: None, entry: header, inside: &inside },
             if exact { &args } else { &[] },
         );
-        clone::redirect(function, from, header, copy.entry());
+        function.redirect(from, header, copy.entry());
         let latch = copy.block(nest.latch(id));
         copies.push(copy);
         let Some(latch) = latch else { break };
@@ -275,18 +275,18 @@ fn unroll_by(
         }
     }
     for (&latch, next) in latches.iter().zip(&copies[1..]) {
-        let args = clone::arguments(function, latch, next.entry()).unwrap_or_default();
+        let args = function.arguments(latch, next.entry()).unwrap_or_default();
         function[latch].terminator = Terminator::Jump(Edge { block: next.entry(), args });
     }
     let leaves_many = function[header].unroll == Unroll::Auto && factor > REST_FACTOR as usize && !divides;
     function[main].unroll = Unroll::Count(1);
     function[header].unroll = Unroll::Count(if leaves_many { REST_FACTOR } else { 1 });
     if divides {
-        clone::redirect(function, last, header, main);
+        function.redirect(last, header, main);
         return copies;
     }
 
-    let args = clone::arguments(function, preheader, main).unwrap_or_default();
+    let args = function.arguments(preheader, main).unwrap_or_default();
     let mut b = Builder::at_end(function, preheader);
     let (bound, is_sound) = test.earlier_bound(&mut b, factor);
     let has_enough = b.icmp(test.cond, test.start, bound);
@@ -294,7 +294,7 @@ fn unroll_by(
     b.branch(enter, Edge::new(main, &args), Edge::new(header, &args));
 
     // When too few iterations remain, the original test decides between the original loop and the exit.
-    let args = clone::arguments(function, last, header).unwrap_or_default();
+    let args = function.arguments(last, header).unwrap_or_default();
     let rest = function.new_block();
     function.layout.push(rest);
     function[rest].terminator = std::mem::take(&mut function[last].terminator);

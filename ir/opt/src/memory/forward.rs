@@ -55,9 +55,11 @@ pub fn run(function: &mut Function, context: Context) -> bool {
 
 /// The blocks on the paths from a dominator to `block`. That includes `block` itself if it is in a cycle.
 fn blocks_between(cfg: &Cfg, dominator: Block, block: Block) -> Option<Vec<Block>> {
+    if cfg.predecessors(block).len() >= MAX_BLOCKS_BETWEEN {
+        return None;
+    }
     let mut blocks = Vec::new();
-    let mut pending =
-        cfg.predecessors(block).get(..MAX_BLOCKS_BETWEEN).map_or(Some(cfg.predecessors(block).to_vec()), |_| None)?;
+    let mut pending = cfg.predecessors(block).to_vec();
     while let Some(next) = pending.pop() {
         if next != dominator && !blocks.contains(&next) {
             blocks.push(next);
@@ -105,12 +107,8 @@ fn forward(function: &mut Function, aliases: &Aliases, block: Block, known: &mut
                 known.push(Known { location, inst, is_constant, is_unread: false });
             }
             (Op::Store(access), Some(location)) if access.is_simple() => {
-                overwritten.extend(
-                    known
-                        .iter()
-                        .filter(|entry| entry.is_unread && contains(location, entry.location))
-                        .map(|entry| entry.inst),
-                );
+                let dead = known.iter().filter(|entry| entry.is_unread && contains(location, entry.location));
+                overwritten.extend(dead.map(|entry| entry.inst));
                 known.retain(|entry| entry.is_constant || !aliases.may_alias(entry.location, location));
                 known.push(Known { location, inst, is_constant: false, is_unread: true });
             }

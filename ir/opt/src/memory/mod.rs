@@ -29,10 +29,9 @@ impl Writes {
 
     pub fn of(function: &Function, aliases: &Aliases, blocks: &[Block]) -> Writes {
         let mut writes = Writes::default();
-        blocks
-            .iter()
-            .flat_map(|&block| &function[block].insts)
-            .for_each(|&inst| writes.add(function, aliases, &function[inst]));
+        for &inst in blocks.iter().flat_map(|&block| &function[block].insts) {
+            writes.add(function, aliases, &function[inst]);
+        }
         writes
     }
 

@@ -112,7 +112,7 @@ fn is_fixed(function: &Function, value: Value, depth: u32) -> bool {
         Op::Div(_) | Op::Rem(_) | Op::Intrinsic(_) => false,
         op => {
             let has_fixed_operands = || inst.args.iter().all(|&arg| is_fixed(function, arg, depth - 1));
-            op.is_speculatable() && !op.is_convergent() && !inst.args.is_empty() && depth > 0 && has_fixed_operands()
+            op.is_speculatable() && !inst.args.is_empty() && depth > 0 && has_fixed_operands()
         }
     }
 }
@@ -184,14 +184,14 @@ fn specialize(function: &mut Function, gate: Block, blocks: &[Block], wishes: &[
     let entry = blocks[0];
     let fallback = Copy::make(function, &Region { source: None, entry, inside: &|block| blocks.contains(&block) }, &[]);
     for &(_, block) in &fallback.blocks {
-        clone::redirect(function, block, entry, fallback.entry());
+        function.redirect(block, entry, fallback.entry());
     }
     function[fallback.entry()].unroll = function[entry].unroll;
     for &(inst, align) in wishes.iter().flat_map(|wish| &wish.alignments) {
         function[inst].op.access_mut().into_iter().for_each(|access| access.align = align);
     }
 
-    let args = clone::arguments(function, gate, entry).unwrap_or_default();
+    let args = function.arguments(gate, entry).unwrap_or_default();
     let mut b = Builder::at_end(function, gate);
     let mut excess = b.i32(0);
     for (&value, &bits) in wishes.iter().flat_map(|wish| &wish.conditions) {

@@ -16,14 +16,12 @@ const MAX_MEMBERS: usize = 512;
 
 /// Aligns the arrays that we lay out ourselves for the widest access.
 pub fn align_variables(module: &mut Module) {
-    let ours =
-        |global: &&mut Global| global.space == Space::Shared && (global.size >= Access::MAX_ALIGN || !global.defined);
-    module
-        .globals
-        .values_mut()
-        .filter(ours)
-        .filter(|global| global.size.is_multiple_of(Access::MAX_ALIGN))
-        .for_each(|global| global.align = global.align.max(Access::MAX_ALIGN));
+    for global in module.globals.values_mut().filter(|global| global.space == Space::Shared) {
+        let is_array = global.size >= Access::MAX_ALIGN || !global.defined;
+        if is_array && global.size.is_multiple_of(Access::MAX_ALIGN) {
+            global.align = global.align.max(Access::MAX_ALIGN);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -143,7 +141,10 @@ impl Planner<'_> {
             if op.effect() == Effect::Pure {
                 continue;
             }
-            let joinable = matches!(op, Op::Load(access) | Op::Store(access) if access.is_simple() && !access.space.is_read_only());
+            let joinable = match op {
+                Op::Load(access) | Op::Store(access) => access.is_simple() && !access.space.is_read_only(),
+                _ => false,
+            };
             let location = aliases.location(function, &function[inst]).filter(|_| op.effect() != Effect::Clobbers);
             op.access_mut().into_iter().for_each(|access| access.align = 1);
 
@@ -207,15 +208,9 @@ impl Planner<'_> {
             let align = declared.max(1 << (first.location.offset as u64 | base_align).trailing_zeros());
             let chunk = [16, 8, 4, 2].into_iter().filter(|&size| size <= align).find_map(|size| {
                 let location = Location { size, ..first.location };
-                let count = rest
-                    .iter()
-                    .take_while(|member| {
-                        member.location.offset + member.location.size as i64 <= location.offset + size as i64
-                    })
-                    .count();
-                let is_contiguous = rest[..count]
-                    .windows(2)
-                    .all(|pair| pair[0].location.offset + pair[0].location.size as i64 == pair[1].location.offset);
+                let end = |member: &Member| member.location.offset + member.location.size as i64;
+                let count = rest.iter().take_while(|member| end(member) <= location.offset + size as i64).count();
+                let is_contiguous = rest[..count].windows(2).all(|pair| end(&pair[0]) == pair[1].location.offset);
                 let covered: u64 = rest[..count].iter().map(|member| member.location.size).sum();
                 // An object declared with this alignment is at least this large, so its unused fields may be read.
                 let may_skip = fills_gaps && matches!(op, Op::Load(_)) && declared >= size && 2 * covered > size;

@@ -15,6 +15,12 @@ impl Simplifier<'_> {
         (ty.signed(least | unknown_sign).into(), ty.signed(greatest & !unknown_sign).into())
     }
 
+    /// Whether a value is the generic address of a variable, and so not null.
+    fn is_object(&self, value: Value) -> bool {
+        let Some(View { op: Op::ToGeneric(_), a, .. }) = self.view(value) else { return false };
+        self.function.producer(a).is_some_and(|inst| matches!(inst.op, Op::SlotAddr(_) | Op::GlobalAddr(_)))
+    }
+
     /// The outcome of a comparison, if it is always the same.
     pub(super) fn decide(&self, cond: IntCond, a: Value, b: Value) -> Option<bool> {
         use IntCond::*;
@@ -23,18 +29,9 @@ impl Simplifier<'_> {
             return Some(eval::compare_ints(cond, self.ty(a), a_offset, b_offset));
         }
         let Some(sign) = cond.sign() else {
-            let is_object = |value| {
-                self.view(value).is_some_and(|view| {
-                    matches!(view.op, Op::ToGeneric(_))
-                        && self
-                            .function
-                            .producer(view.a)
-                            .is_some_and(|inst| matches!(inst.op, Op::SlotAddr(_) | Op::GlobalAddr(_)))
-                })
-            };
             let differ = self.bits(a).ones & !self.max(b) != 0
                 || self.bits(b).ones & !self.max(a) != 0
-                || (self.constant(b) == Some(0) && a_offset >> 32 == 0 && is_object(a_base));
+                || (self.constant(b) == Some(0) && a_offset >> 32 == 0 && self.is_object(a_base));
             return differ.then_some(cond == Ne);
         };
         let (low, high) = if matches!(cond, Slt | Sle | Ult | Ule) { (a, b) } else { (b, a) };

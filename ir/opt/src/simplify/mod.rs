@@ -166,10 +166,9 @@ impl Simplifier<'_> {
                 self.changed = true;
             }
         } else if let Some(values) = self.other_rules(inst) {
-            values
-                .into_iter()
-                .enumerate()
-                .for_each(|(index, value)| self.function.replace(self.function[inst].results[index], value));
+            for (index, value) in values.into_iter().enumerate() {
+                self.function.replace(self.function[inst].results[index], value);
+            }
             self.changed = true;
         } else {
             self.function[self.block].insts.push(inst);
