@@ -224,13 +224,8 @@ impl<'a> Sema<'a> {
         let (scope, name) = (self.context.scope, &declarator.name.last);
         let class = self.class_of_scope(scope);
         if declarator.specifiers.has(Specifiers::TYPEDEF) {
+            self.align_alias(declarator)?;
             self.declare_alias(name.text, declarator.ty, name.pos)?;
-            // As in GCC, this aligns the class that is defined here, but does not pad it.
-            if let (TypeExprKind::Class(ast::Class { body: Some(_), .. }), Some(defined)) =
-                (declarator.ty.kind, self.resolve(declarator.ty)?.class())
-            {
-                self.classes[defined].least_alignment = self.requested_alignment(declarator.attributes)?;
-            }
         } else if declarator.function_type().is_some() {
             self.declare_function(declarator, header, linkage)?;
         } else if let Some(parameters) = header {
@@ -239,6 +234,20 @@ impl<'a> Sema<'a> {
             self.bind(scope, name.text, name.pos, Entity::Field(class, name.text));
         } else {
             self.declare_variable(declarator, linkage);
+        }
+        Ok(())
+    }
+
+    /// As in GCC, a `typedef` may align the class that it defines, but does not pad it. No other type can carry that.
+    fn align_alias(&mut self, declarator: &'a Declarator<'a>) -> Result<()> {
+        let Some(attribute) = declarator.attributes.iter().find(|attribute| attribute.name == "aligned") else {
+            return Ok(());
+        };
+        let (ty, requested) = (self.resolve(declarator.ty)?, self.requested_alignment(declarator.attributes)?);
+        if let (TypeExprKind::Class(ast::Class { body: Some(_), .. }), Some(class)) = (declarator.ty.kind, ty.class()) {
+            self.classes[class].least_alignment = requested;
+        } else if requested != self.measure(ty, attribute.pos)?.1 {
+            fail!(attribute.pos, "a `typedef` that changes its type's alignment is not supported; align a struct");
         }
         Ok(())
     }

@@ -295,6 +295,10 @@ impl<'a> Sema<'a> {
         let is_mutable = declarator.specifiers.has(Specifiers::MUTABLE);
         let mut field = Field { name, ty, offset: 0, bits: None, is_mutable, initializer: declarator.initializer };
         let Some(width) = declarator.bit_width else {
+            let may_overlap = declarator.attributes.iter().any(|attribute| attribute.name == "no_unique_address");
+            if may_overlap && self.data_size(ty, pos)? < self.size_of(ty, pos)? {
+                fail!(pos, "`[[no_unique_address]]` is not supported where it would change the layout");
+            }
             let requested = self.requested_alignment(declarator.attributes)?;
             let is_packed = declarator.attributes.iter().any(|attribute| attribute.name == "packed");
             return self.append_field(field, requested, is_packed, placer, pos);

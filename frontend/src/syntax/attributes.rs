@@ -33,7 +33,7 @@ impl<'a> Parser<'a, '_> {
             if is_gnu(self.text(0)) && self.text(1) == "::" {
                 self.at += 2;
                 found.extend(self.attribute()?);
-            } else if are_all_gnu && self.kind(0) == TokenKind::Name {
+            } else if (are_all_gnu && self.kind(0) == TokenKind::Name) || self.is_at("no_unique_address") {
                 found.extend(self.attribute()?);
             } else {
                 self.skip_group();
@@ -52,7 +52,7 @@ impl<'a> Parser<'a, '_> {
         }
         let matters = name.starts_with("warpc_")
             || matches!(name, "aligned" | "packed" | "launch_bounds" | "maxnreg" | "noinline" | "always_inline")
-            || name == "cluster_dims";
+            || matches!(name, "cluster_dims" | "no_unique_address");
         let mut arguments: &[TemplateArgument<'a>] = &[];
         if self.is_at("(") && matters {
             arguments = self.enclosed("(", ")", |parser| parser.separated(")", Self::expandable_argument))?;

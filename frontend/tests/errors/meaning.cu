@@ -27,3 +27,10 @@ __device__ void uncalled(Secret &s) {
 }
 __global__ void links() { undefined(1); }
 __global__ void writes() { fixed = 1; }
+struct Nothing {};
+struct Overlaid { [[no_unique_address]] Nothing nothing; int x; };
+typedef float Lanes[4] __attribute__((aligned(16)));
+__global__ void lays_out(int *out) {
+  out[0] = sizeof(Overlaid);
+  out[1] = alignof(Lanes);
+}
