@@ -90,6 +90,7 @@ const CORE: &[(&str, (u8, u16), &str)] = &[
     ("shfl|vote.sync", (60, 30), "vote.sync.any.pred p, p, r"),
     ("match", (60, 70), "match.any.sync.b32 r, r, r"),
     ("activemask", (62, 30), "activemask.b32 r"),
+    ("elect", (80, 90), "elect.sync r|p, r"),
     ("nanosleep", (62, 70), "nanosleep.u32 r"),
     ("wmma", (63, 70), "wmma.load.c.sync.aligned.row.m16n16k16.f16 {r, r, r, r}, [d], r"),
     ("wmma.s8|u8|s32", (63, 72), "wmma.load.a.sync.aligned.row.m16n16k16.s8 {r, r}, [d], r"),
@@ -101,7 +102,7 @@ const CORE: &[(&str, (u8, u16), &str)] = &[
 const EARLIER_ON_HOPPER: (Requirement, Requirement) = (Requirement::new(81, 89), Requirement::new(78, 90));
 
 /// Every opcode of PTX 9.0 that has no row, so that it can be told from a misspelling.
-pub(crate) const UNIMPLEMENTED: &str = "alloca applypriority brkpt clusterlaunchcontrol createpolicy discard elect getctarank \
+pub(crate) const UNIMPLEMENTED: &str = "alloca applypriority brkpt clusterlaunchcontrol createpolicy discard getctarank \
     griddepcontrol istypep mapa mbarrier multimem pmevent setmaxnreg stackrestore stacksave suld suq sured sust \
     tcgen05 tensormap tld4 txq vabsdiff vadd vmad vmax vmin vset vset2 vset4 vshl vshr vsub wgmma";
 

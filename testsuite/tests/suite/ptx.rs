@@ -16,7 +16,12 @@ pub fn trials() -> Vec<Trial> {
         with_ptxas.push(Trial::test(format!("ptxas::version_table::{row}"), move || agrees_with_ptxas(&form)));
     }
     let mut trials = needing("ptxas", with_ptxas);
-    trials.extend(trials!("ptx": reader_follows_the_table, vector_atomics_are_refused_by_name, reference_is_current));
+    trials.extend(trials!["ptx":
+        reader_follows_the_table,
+        vector_atomics_are_refused_by_name,
+        impossible_instructions_are_refused_plainly,
+        reference_is_current,
+    ]);
     trials
 }
 
@@ -98,6 +103,22 @@ fn vector_atomics_are_refused_by_name() -> Outcome {
     let form = Form { pattern: "atom.v2", requirement: Requirement::new(81, 90), example };
     let errors = warpc_ptx::read("form.ptx", &kernel_with(&form, form.requirement)).err().ok_or("it was read")?;
     assert_eq!(errors[0].message, "`atom` with `.v2` is not valid, or not implemented");
+    Ok(())
+}
+
+fn impossible_instructions_are_refused_plainly() -> Outcome {
+    let cases = [
+        ("atom.min.f32 r, [d], r", "this atomic operation does not exist for the type .f32"),
+        ("red.inc.u64 [d], d", "this atomic operation does not exist for the type .u64"),
+        ("atom.add.u16 h, [d], h", "this atomic operation does not exist for the type .u16"),
+        ("atom.local.add.u32 r, [d], r", "an atomic operation needs global or shared memory"),
+        ("bar.red.popc.u32 r, 1, 64, p", "`bar.red` with a thread count is not implemented"),
+    ];
+    for (example, message) in cases {
+        let form = Form { pattern: "", requirement: Requirement::new(81, 90), example: example.to_owned() };
+        let errors = warpc_ptx::read("form.ptx", &kernel_with(&form, form.requirement)).err().ok_or("it was read")?;
+        assert_eq!(errors[0].message, message);
+    }
     Ok(())
 }
 

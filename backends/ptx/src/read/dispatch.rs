@@ -94,6 +94,7 @@ impl<'l, 'f> Lifter<'l, 'f> {
             "brx" => Self::indexed_branch,
             "call" => Self::call,
             "ret" | "exit" | "trap" => Self::end,
+            "elect" => Self::elect,
             "wmma" => Self::wmma,
             _ => Self::intrinsic,
         }

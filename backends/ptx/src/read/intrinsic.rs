@@ -5,7 +5,7 @@ use warpc_ir::*;
 use super::Result;
 use super::lifter::{Binding, Lifter};
 use super::modifiers::{Modifiers, PtxType};
-use super::operands::Fit;
+use super::operands::{Fit, exactly};
 use crate::forms;
 use crate::syntax::{self, ItemKind, Operand};
 
@@ -69,6 +69,22 @@ impl Lifter<'_, '_> {
         Err(mismatch.unwrap_or_else(|| why_unknown(m.opcode, &spelled)))
     }
 
+    /// `elect` may choose any lane of its mask, so long as it always chooses the same. This takes the lowest.
+    pub fn elect(&mut self, m: &mut Modifiers, operands: &[Operand]) -> Result {
+        m.require(&["sync"])?;
+        let [Operand::Pair(number, is_elected), mask] = exactly(operands)? else {
+            return Err("expected a lane and a predicate as results, as in `d|p`".to_owned());
+        };
+        let (present, mask) = (self.b.bool(true), self.get(mask, PtxType::B32)?);
+        let members = self.b.intrinsic(Intrinsic::Ballot, &[present, mask])[0];
+        let mirrored = self.b.unary(Op::Brev, members);
+        let leader = self.b.unary(Op::Clz, mirrored);
+        let lane = self.b.intrinsic(Intrinsic::LaneId, &[])[0];
+        let leads = self.b.icmp(IntCond::Eq, lane, leader);
+        self.set(&Operand::Name(number), PtxType::B32, leader)?;
+        self.set(&Operand::Name(is_elected), PtxType::PRED, leads)
+    }
+
     /// Rewrites other spellings of an intrinsic into that of its template. Says whether its address is generic.
     fn normalize(&mut self, m: &mut Modifiers, operands: &mut Vec<Operand>) -> Result<bool> {
         let adds = m.contains("add");
@@ -84,6 +100,9 @@ impl Lifter<'_, '_> {
         match m.opcode {
             "bar" | "barrier" => {
                 m.has("cta");
+                if m.contains("red") && operands.len() == 4 {
+                    return Err(format!("`{}.red` with a thread count is not implemented", m.opcode));
+                }
                 // Only a whole-block `barrier.sync` has a row of its own.
                 if m.has("aligned") || !m.contains("sync") || operands.len() > 1 {
                     m.opcode = "bar";

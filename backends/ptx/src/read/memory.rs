@@ -40,6 +40,17 @@ fn without_policy<'o, 'a>(m: &mut Modifiers, operands: &'o [Operand<'a>]) -> &'o
     &operands[..operands.len().saturating_sub(m.drop_cache_hints().into())]
 }
 
+/// Whether an atomic operation exists for a type.
+fn has_atomic(op: AtomicOp, ty: Type) -> bool {
+    let is_word = matches!(ty, Type::I32 | Type::I64);
+    match op {
+        AtomicOp::Add => is_word || ty.is_float(),
+        AtomicOp::CompareExchange => is_word || ty == Type::I16,
+        AtomicOp::Inc | AtomicOp::Dec => ty == Type::I32,
+        _ => is_word,
+    }
+}
+
 /// The name and offset within `[name+offset]`.
 fn named_address<'a>(operand: &Operand<'a>) -> Option<(&'a str, i64)> {
     match operand {
@@ -139,6 +150,9 @@ impl Lifter<'_, '_> {
             _ => AtomicOp::from_name(word),
         };
         let op = m.take(named).ok_or_else(|| format!("`{}` needs an operation", m.opcode))?;
+        if !has_atomic(op, ty.ty) {
+            return Err(format!("this atomic operation does not exist for the type {ty}"));
+        }
         m.has("noftz");
         let operands = without_policy(m, operands);
         let (d, inputs) = match operands.split_first() {
@@ -150,6 +164,9 @@ impl Lifter<'_, '_> {
         }
         let (space, address) = self.address(&inputs[0], m.space())?;
         let access = access(m, space, ty.ty.bytes() as usize, &[Relaxed, Acquire, Release, AcqRel])?;
+        if space == Space::Local {
+            return Err("an atomic operation needs global or shared memory".to_owned());
+        }
         // A vector atomic is refused by its modifier, before its operands can puzzle us.
         m.leftover()?;
         let mut args = vec![address];
