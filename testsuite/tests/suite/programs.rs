@@ -133,6 +133,7 @@ fn refuses_mistakes_on_the_command_line() -> Outcome {
         ("tune k.cu -o k.cu", "replace the input"),
         ("k.txt -ptx", "-x cu"),
         ("run k.cu --check --device gpu", "need the simulator"),
+        ("test k.cu --profile", "an option of `warpc run`"),
         ("k.cu -ptx --diagnostics-format json", "\"line\":1"),
     ] {
         let report = project.refusal(arguments)?;

@@ -26,6 +26,7 @@ use crate::{Device, Diagnostic, Error, SimulatorOptions};
 
 /// Checks the snapshots and runs the launches that test files state in their comments.
 #[derive(Parser)]
+#[command(mut_arg("profile", |option| option.hide(true)))]
 pub struct Arguments {
     /// CUDA, PTX or IR files, or folders to search for them
     #[arg(value_name = "PATH", required = true)]
@@ -43,6 +44,9 @@ const DIRECTIVES: [&str; 6] = ["show", "buffer", "launch", "expect", "prints", "
 
 pub fn run(console: &mut Console, arguments: Arguments) -> Staged<ExitCode> {
     console.configure(&arguments.common)?;
+    if arguments.running.profile {
+        return fail("--profile is an option of `warpc run`, not of `warpc test`");
+    }
     let choice = arguments.running.settled_device()?;
     let mut paths = Vec::new();
     arguments.paths.iter().try_for_each(|path| collect(path, true, &mut paths))?;
