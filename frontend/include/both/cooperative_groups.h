@@ -58,6 +58,9 @@ __device__ inline void sync_grid() {
 
 enum class Extent { lanes, block, grid };
 
+// A barrier in two halves does all its work in the second.
+struct Arrival {};
+
 }
 
 // Any group, for code that does not care which.
@@ -85,7 +88,11 @@ class thread_group {
 
 class thread_block : public thread_group {
   public:
+    typedef details::Arrival arrival_token;
+
     static __device__ __forceinline__ void sync() { __syncthreads(); }
+    static __device__ __forceinline__ arrival_token barrier_arrive() { return {}; }
+    static __device__ __forceinline__ void barrier_wait(arrival_token &&) { sync(); }
     static __device__ __forceinline__ unsigned num_threads() { return details::threads_in_block(); }
     static __device__ __forceinline__ unsigned size() { return details::threads_in_block(); }
     static __device__ __forceinline__ unsigned thread_rank() { return details::rank_in_block(); }
@@ -97,13 +104,24 @@ class thread_block : public thread_group {
 
 class grid_group : public thread_group {
   public:
+    typedef details::Arrival arrival_token;
+
     static __device__ __forceinline__ bool is_valid() { return true; }
     static __device__ __forceinline__ void sync() { details::sync_grid(); }
+    static __device__ __forceinline__ arrival_token barrier_arrive() { return {}; }
+    static __device__ __forceinline__ void barrier_wait(arrival_token &&) { sync(); }
     static __device__ __forceinline__ unsigned long long num_blocks() { return details::blocks_in_grid(); }
     static __device__ __forceinline__ unsigned long long block_rank() { return details::rank_of_block(); }
     static __device__ __forceinline__ dim3 block_index() { return thread_block::group_index(); }
     static __device__ __forceinline__ dim3 dim_blocks() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
     static __device__ __forceinline__ dim3 group_dim() { return dim_blocks(); }
+    static __device__ __forceinline__ dim3 dim_threads() {
+        return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
+    }
+    static __device__ __forceinline__ dim3 thread_index() {
+        return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                    blockIdx.z * blockDim.z + threadIdx.z);
+    }
 };
 
 // Any lanes of one warp, ranked in order.
@@ -239,28 +257,38 @@ __device__ __forceinline__ coalesced_group labeled_partition(const coalesced_gro
 
 __device__ __forceinline__ coalesced_group binary_partition(const coalesced_group &parent, bool side) {
     unsigned chosen = __ballot_sync(parent.__mask, side);
-    return details::of_lanes<coalesced_group>(side ? chosen : parent.__mask & ~chosen, side, 2);
+    unsigned mask = side ? chosen : parent.__mask & ~chosen;
+    bool is_split = mask != parent.__mask;
+    return details::of_lanes<coalesced_group>(mask, is_split && side, is_split ? 2 : 1);
 }
 
 template <class Group> __device__ __forceinline__ void sync(const Group &group) { group.sync(); }
 template <class Group> __device__ __forceinline__ void synchronize(const Group &group) { group.sync(); }
-template <class Group> __device__ __forceinline__ unsigned long long thread_rank(const Group &group) {
+template <class Group> __device__ __forceinline__ auto thread_rank(const Group &group) -> decltype(group.size()) {
     return group.thread_rank();
 }
-template <class Group> __device__ __forceinline__ unsigned long long group_size(const Group &group) {
+template <class Group> __device__ __forceinline__ auto group_size(const Group &group) -> decltype(group.size()) {
     return group.size();
 }
 
 template <class Group, class Function, class... Arguments>
-__device__ __forceinline__ void invoke_one(const Group &group, Function function, Arguments... arguments) {
-    if (group.thread_rank() == 0) function(arguments...);
+__device__ __forceinline__ void invoke_one(const Group &group, Function &&function, Arguments &&...arguments) {
+    if (group.thread_rank() == 0) function(static_cast<Arguments &&>(arguments)...);
+}
+
+template <class Group, class Function, class... Arguments>
+__device__ __forceinline__ auto invoke_one_broadcast(const Group &group, Function &&function, Arguments &&...arguments)
+    -> decltype(group.shfl(function(static_cast<Arguments &&>(arguments)...), 0)) {
+    decltype(group.shfl(function(static_cast<Arguments &&>(arguments)...), 0)) result{};
+    if (group.thread_rank() == 0) result = function(static_cast<Arguments &&>(arguments)...);
+    return group.shfl(result, 0);
 }
 
 #define WARPC_OPERATION(name, value, update)                                                                           \
     template <class T> struct name {                                                                                   \
         __device__ __forceinline__ T operator()(T a, T b) const { return value; }                                      \
-        template <class Atomic> static __device__ __forceinline__ void __update(Atomic &atomic, T operand) {           \
-            atomic.update(operand, atomic.__relaxed());                                                                \
+        template <class Atomic> static __device__ __forceinline__ T __update(Atomic &atomic, T operand) {              \
+            return atomic.update(operand, atomic.__relaxed());                                                         \
         }                                                                                                              \
     };
 WARPC_OPERATION(plus, a + b, fetch_add)
@@ -271,12 +299,13 @@ WARPC_OPERATION(bit_or, a | b, fetch_or)
 WARPC_OPERATION(bit_xor, a ^ b, fetch_xor)
 #undef WARPC_OPERATION
 
+// As under nvcc, the operation gets the later value first.
 template <class Group, class T, class Operation>
 __device__ __forceinline__ T inclusive_scan(const Group &group, T value, Operation operation) {
 #pragma unroll
     for (unsigned distance = 1; distance < group.size(); distance *= 2) {
         T before = group.shfl_up(value, distance);
-        if (group.thread_rank() >= distance) value = operation(before, value);
+        if (group.thread_rank() >= distance) value = operation(value, before);
     }
     return value;
 }
@@ -293,6 +322,34 @@ template <class Group, class T> __device__ __forceinline__ T inclusive_scan(cons
 
 template <class Group, class T> __device__ __forceinline__ T exclusive_scan(const Group &group, T value) {
     return cooperative_groups::exclusive_scan(group, value, plus<T>());
+}
+
+namespace details {
+// Folds the group's total into `atomic`, and gives every lane what that held before.
+template <class Group, class Atomic, class T, class Operation>
+__device__ __forceinline__ T claim(const Group &group, Atomic &atomic, T scanned, Operation) {
+    unsigned last = group.size() - 1;
+    T old = T();
+    if (group.thread_rank() == last) old = Operation::__update(atomic, scanned);
+    return group.shfl(old, last);
+}
+}
+
+// These scans start from the value of a `cuda::atomic` or a `cuda::atomic_ref`, and leave their total in it.
+template <class Group, class Atomic, class T, class Operation = plus<T>>
+__device__ __forceinline__ T inclusive_scan_update(const Group &group, Atomic &&atomic, T value,
+                                                   Operation operation = Operation()) {
+    T scanned = cooperative_groups::inclusive_scan(group, value, operation);
+    return operation(details::claim(group, atomic, scanned, operation), scanned);
+}
+
+template <class Group, class Atomic, class T, class Operation = plus<T>>
+__device__ __forceinline__ T exclusive_scan_update(const Group &group, Atomic &&atomic, T value,
+                                                   Operation operation = Operation()) {
+    T scanned = cooperative_groups::inclusive_scan(group, value, operation);
+    T old = details::claim(group, atomic, scanned, operation);
+    T before = group.shfl_up(scanned, 1);
+    return group.thread_rank() == 0 ? old : operation(old, before);
 }
 
 namespace details {

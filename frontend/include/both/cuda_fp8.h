@@ -80,6 +80,7 @@ __WARPC_BOTH __nv_fp8x2_storage_t __nv_cvt_bfloat16raw2_to_fp8x2(__nv_bfloat162_
 
 #define WARPC_FP8(T, T2, T4, format)                                                                                   \
     struct T {                                                                                                         \
+        static constexpr int __fraction_bits = format == __NV_E4M3 ? 3 : 2;                                            \
         __nv_fp8_storage_t __x;                                                                                        \
         T() = default;                                                                                                 \
         __WARPC_BOTH __half __widened() const { return __nv_cvt_fp8_to_halfraw(__x, format); }                         \

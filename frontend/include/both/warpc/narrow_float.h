@@ -19,6 +19,9 @@ namespace __warpc_narrow {
 
 enum Rounding { rn, rz, rd, ru };
 
+template <int Fraction, int OtherFraction> struct IfDifferent { typedef void type; };
+template <int Fraction> struct IfDifferent<Fraction, Fraction> {};
+
 template <class To, class From> __WARPC_BOTH To bit_cast(From from) {
     To to;
     memcpy(&to, &from, sizeof to);
@@ -129,17 +132,20 @@ inline double extreme(double a, double b, bool wants_greater) {
     __WARPC_BOTH T(I x) { __x = __##short_name##2##name##_rn(x).__x; }                                                 \
     __WARPC_BOTH operator I() const { return (I)__##name##2##short_name##_rz(*this); }
 
-#define __WARPC_TYPES(T, T2, name)                                                                                     \
+#define __WARPC_TYPES(T, T2, name, fraction)                                                                           \
     __WARPC_EITHER(, struct T;)                                                                                        \
     struct alignas(2) T##_raw { unsigned short x; };                                                                   \
     struct alignas(4) T2##_raw { unsigned short x, y; };                                                               \
     __WARPC_DECLARE_CONVERSIONS(T, name)                                                                               \
     struct alignas(2) T {                                                                                              \
+        static constexpr int __fraction_bits = fraction;                                                               \
         unsigned short __x;                                                                                            \
         T() = default;                                                                                                 \
         __host__ __device__ constexpr T(const T##_raw &raw) : __x(raw.x) {}                                            \
         __WARPC_BOTH T(float x) { __x = __float2##name(x).__x; }                                                       \
         __WARPC_BOTH T(double x) { __x = __double2##name(x).__x; }                                                     \
+        template <class Other, class = typename __warpc_narrow::IfDifferent<fraction, Other::__fraction_bits>::type>   \
+        explicit __WARPC_BOTH T(const Other &x) { __x = __float2##name(float(x)).__x; }                                \
         __WARPC_BOTH operator T##_raw() const { return {__x}; }                                                        \
         __WARPC_BOTH operator T##_raw() const volatile { return {__x}; }                                               \
         __WARPC_BOTH operator float() const { return __##name##2float(*this); }                                        \
@@ -419,7 +425,7 @@ inline double extreme(double a, double b, bool wants_greater) {
 #endif
 
 #define __WARPC_NARROW_FLOAT(T, T2, name, ptx, fraction)                                                               \
-    __WARPC_TYPES(T, T2, name)                                                                                         \
+    __WARPC_TYPES(T, T2, name, fraction)                                                                               \
     __WARPC_CONVERSIONS(T, T2, name, ptx, fraction)                                                                    \
     __WARPC_ARITHMETIC(T, T2, ptx, fraction)                                                                           \
     __WARPC_DEVICE_ONLY(T, T2, ptx)

@@ -64,6 +64,9 @@ __forceinline__ constexpr unsigned __builtin_bswap32(unsigned x) { return __warp
 __forceinline__ constexpr unsigned long __builtin_bswap64(unsigned long x) {
   return __warpc_join(__builtin_bswap32(x >> 32), __builtin_bswap32(x));
 }
+__forceinline__ unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+__forceinline__ unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+__forceinline__ unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
 
 __warpc_op("funnel.l") unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift);
 __warpc_op("funnel.r") unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift);

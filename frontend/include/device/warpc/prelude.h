@@ -4,6 +4,7 @@
 #include <warpc/threads.h>
 #include <warpc/atomics.h>
 #include <warpc/integers.h>
+#include <warpc/dpx.h>
 #include <warpc/floats.h>
 #include <warpc/extended_types.h>
 #include <warpc/lambdas.h>
