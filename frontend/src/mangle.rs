@@ -273,6 +273,10 @@ impl<'a> Mangler<'_, 'a> {
                 self.parameter(index);
                 wrap(self, "_", element)?;
             }
+            TypeKind::Dependent(Dependent::MemberPointer(class, member)) => {
+                wrap(self, "M", class)?;
+                self.ty(member)?;
+            }
             TypeKind::Dependent(Dependent::Expansion(element)) => wrap(self, "Dp", element)?,
             TypeKind::Unresolved | TypeKind::Dependent(Dependent::Opaque) => {
                 self.out.push_str("Da");

@@ -18,6 +18,8 @@ pub struct Expr<'a> {
     /// Never a reference, except for a local or variable that holds one.
     pub ty: Type<'a>,
     pub category: Category,
+    /// Whether it is a literal, cast or not. No other zero is a null pointer.
+    pub is_literal: bool,
     pub pos: Pos,
 }
 

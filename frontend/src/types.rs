@@ -51,6 +51,8 @@ pub enum Dependent<'a> {
     /// An array whose bound is a parameter.
     Array(Type<'a>, usize),
     Member(Type<'a>, &'a str),
+    /// A pointer to a member, whose class is the first type.
+    MemberPointer(Type<'a>, Type<'a>),
     Expansion(Type<'a>),
     /// Something that nothing can be deduced from.
     Opaque,

@@ -12,11 +12,11 @@ use crate::types::*;
 
 impl<'a> Sema<'a> {
     pub(super) fn node(&self, kind: ExprKind<'a>, ty: Type<'a>, pos: Pos) -> Node<'a> {
-        self.alloc(Expr { kind, ty, category: Category::Value, pos })
+        self.alloc(Expr { kind, ty, category: Category::Value, is_literal: false, pos })
     }
 
     pub(super) fn lvalue(&self, kind: ExprKind<'a>, ty: Type<'a>, pos: Pos) -> Node<'a> {
-        self.alloc(Expr { kind, ty, category: Category::Lvalue, pos })
+        self.alloc(Expr { kind, ty, category: Category::Lvalue, is_literal: false, pos })
     }
 
     /// The same bits under another type.
@@ -30,6 +30,11 @@ impl<'a> Sema<'a> {
 
     pub(super) fn constant(&self, ty: Type<'a>, bits: u64, pos: Pos) -> Node<'a> {
         self.node(ExprKind::Constant(bits & ty.ir().mask()), ty.unqualified(), pos)
+    }
+
+    pub(super) fn integer_literal(&self, ty: Type<'a>, bits: u64, pos: Pos) -> Node<'a> {
+        let kind = ExprKind::Constant(bits & ty.ir().mask());
+        self.alloc(Expr { kind, ty, category: Category::Value, is_literal: true, pos })
     }
 
     pub(super) fn nothing(&self, pos: Pos) -> Node<'a> {

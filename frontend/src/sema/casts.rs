@@ -55,8 +55,11 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// For a reference type, turns the pointer back into a place.
+    /// A class keeps the qualifiers that it is cast to. For a reference type, turns the pointer back into a place.
     fn cast_result(&self, value: Node<'a>, to: Type<'a>) -> Node<'a> {
+        if to.class().is_some() {
+            return self.retyped(value, to);
+        }
         let Some((referent, kind)) = to.reference() else { return value };
         let place = self.dereference(self.retyped(value, self.pointer_to(referent)));
         if kind == ReferenceKind::Rvalue { self.with_category(place, Category::Expiring) } else { place }
@@ -69,6 +72,9 @@ impl<'a> Sema<'a> {
         }
         let mut failure = None;
         if matches!(kind, CastKind::Static | CastKind::CStyle) {
+            if let Some(moved) = self.member_pointer_cast(to, operand, kind == CastKind::CStyle, pos)? {
+                return Ok(moved);
+            }
             match self.static_cast(to, operand, kind == CastKind::CStyle, pos) {
                 Ok(value) => return Ok(self.cast_result(value, to)),
                 Err(error) if kind == CastKind::Static || to.class().is_some() => return Err(error),
@@ -94,6 +100,37 @@ impl<'a> Sema<'a> {
             (None, Some(error)) if operand.ty.class().is_some() => Err(error),
             (None, _) => fail!(pos, "cannot cast {} to `{}`", self.describe(operand), self.type_name(to)),
         }
+    }
+
+    /// Moves a pointer to a member between a class and its base, in either direction.
+    fn member_pointer_cast(
+        &mut self,
+        to: Type<'a>,
+        operand: Node<'a>,
+        ignores_qualifiers: bool,
+        pos: Pos,
+    ) -> Result<Option<Node<'a>>> {
+        let (TypeKind::MemberPointer(source, member), TypeKind::MemberPointer(target, wanted)) =
+            (*operand.ty.kind, *to.kind)
+        else {
+            return Ok(None);
+        };
+        if !is_similar(member, wanted) || !(ignores_qualifiers || wanted.qualifiers.contains(member.qualifiers)) {
+            return Ok(None);
+        }
+        let (source_type, target_type) = (self.class_type(source), self.class_type(target));
+        let offset = if self.derivation(target_type, source_type, pos)?.is_some() {
+            self.base_offset(target, source, pos)? as i64
+        } else if self.derivation(source_type, target_type, pos)?.is_some() {
+            -(self.base_offset(source, target, pos)? as i64)
+        } else {
+            return Ok(None);
+        };
+        if offset != 0 && member.signature().is_some() {
+            fail!(pos, "casting a pointer to a member function is supported only for a base at the start of its class");
+        }
+        let pointer = self.value(operand)?;
+        Ok(Some(self.adjust_pointer(pointer, offset, to)))
     }
 
     /// A C-style cast may also drop qualifiers.
@@ -132,7 +169,9 @@ impl<'a> Sema<'a> {
         let is_numeric = |ty: Type<'a>| ty.is_arithmetic() || ty.enumeration().is_some();
         if is_numeric(operand.ty) && is_numeric(to) {
             let value = self.value(operand)?;
-            return Ok(self.forget_bit_field(self.scalar_cast(value, to)));
+            let cast = self.forget_bit_field(self.scalar_cast(value, to));
+            // As under nvcc, `(size_t)0` is still a null pointer.
+            return Ok(if value.is_literal { self.alloc(Expr { is_literal: true, ..*cast }) } else { cast });
         }
         self.initialize(to, Initializer::Direct(self.list(&[operand])), pos)
     }

@@ -22,6 +22,7 @@ impl<'a> Sema<'a> {
             definition: None,
             is_open: false,
             bases: &[],
+            dependent_bases: &[],
             base_count: 0,
             least_alignment: 1,
             members: &[],
@@ -97,7 +98,7 @@ impl<'a> Sema<'a> {
     }
 
     fn resolve_bases(&mut self, id: ClassId, definition: &'a ast::Class<'a>) -> Result<&'a [ClassId]> {
-        let mut bases = Vec::new();
+        let (mut bases, mut dependent_bases) = (Vec::new(), Vec::new());
         for base in definition.bases {
             let pos = base.ty.pos;
             if base.is_virtual {
@@ -115,8 +116,12 @@ impl<'a> Sema<'a> {
                     fail!(pos, "`{}` derives from itself", self.classes[id].name);
                 }
                 bases.push(class);
+                if !pos.is_builtin() && self.type_mentions_parameter(base.ty) {
+                    dependent_bases.push(class);
+                }
             }
         }
+        self.classes[id].dependent_bases = self.list(&dependent_bases);
         self.classes[id].base_count = bases.iter().map(|&base| 1 + self.classes[base].base_count).sum();
         if self.classes[id].base_count > MAX_BASES {
             return Err(Error::limit(definition.pos, "the number of base classes", MAX_BASES));

@@ -54,11 +54,13 @@ impl<'a> Sema<'a> {
             let target = self.as_base(object, base.class)?;
             effects.push(match (bases.iter().find(|(named, _)| *named == Some(base.class)), inherited) {
                 (Some(&(_, effect)), _) => effect,
+                (_, Some(built)) if built.ty.class() == Some(base.class) => self.initialize_at(target, built),
+                // The base inherits the constructor in its turn, and has parts of its own to build.
                 (_, Some(built))
                     if built.ty.class().is_some_and(|owner| self.base_distance(base.class, owner).is_some()) =>
                 {
-                    let target = built.ty.class().map_or(Ok(target), |owner| self.as_base(target, owner))?;
-                    self.initialize_at(target, built)
+                    let parts = self.initialize_subobjects(target, &[], inherited)?;
+                    self.sequence(&parts, self.nothing(pos))
                 }
                 _ => self.full(|sema| {
                     sema.initialize_by_default(target.ty, false, pos).map(|value| sema.initialize_at(target, value))

@@ -28,6 +28,8 @@ pub(super) struct Conversion<'a> {
     /// Of the standard conversion, which comes last if there is a user-defined one.
     rank: Rank,
     pub is_user_defined: bool,
+    /// From braces to a `std::initializer_list`, which beats anything else that braces convert to.
+    makes_list: bool,
     /// The constructor or conversion function.
     function: Option<FunctionId>,
     /// Orders conversions of one rank: steps to a base, then `void *`, then `bool`.
@@ -56,7 +58,8 @@ impl<'a> Conversion<'a> {
 
     /// `Less` if this one is better.
     pub fn compare(&self, other: &Self) -> Ordering {
-        let class = |conversion: &Self| (conversion.rank == Rank::Ellipsis, conversion.is_user_defined);
+        let class =
+            |conversion: &Self| (!conversion.makes_list, conversion.rank == Rank::Ellipsis, conversion.is_user_defined);
         if class(self) != class(other) || self.function != other.function {
             return class(self).cmp(&class(other));
         }
@@ -75,7 +78,7 @@ impl<'a> Conversion<'a> {
 }
 
 pub(super) fn is_null_constant(node: Node<'_>) -> bool {
-    node.ty.is_null() || (node.constant() == Some(0) && node.ty.is_integer() && !node.ty.is_bool())
+    node.ty.is_null() || (node.is_literal && node.constant() == Some(0) && node.ty.is_integer() && !node.ty.is_bool())
 }
 
 /// Whether a pointer to `from` may become a pointer to `to` by gaining qualifiers alone.
@@ -235,7 +238,7 @@ impl<'a> Sema<'a> {
                 worst = std::cmp::max_by(worst, next, Conversion::compare);
             }
             let fits = to.array().and_then(|(_, length)| length).is_none_or(|length| elements.len() as u64 <= length);
-            return Ok(fits.then_some(worst));
+            return Ok(fits.then_some(Conversion { makes_list: to.array().is_none(), ..worst }));
         }
         match elements {
             [] if to.class().is_none() => Ok(Some(Conversion::default())),
@@ -345,7 +348,7 @@ impl<'a> Sema<'a> {
                 self.call_constructor(class, id, &[from], from.pos)?
             }
             _ if self.functions[id].class.is_none() => self.function_place(id, from.pos)?,
-            _ => self.call_function(id, Some(from), &[], false, from.pos)?,
+            _ => self.call_function(id, Some(from), &[], true, from.pos)?,
         };
         self.convert(result, to).map(Some)
     }
@@ -419,7 +422,7 @@ impl<'a> Sema<'a> {
         } else if referent.signature().is_some() {
             self.function_for(from, referent)?
         } else if let Some(id) = conversion.function.filter(|&id| self.functions[id].name() == CONVERSION) {
-            let result = self.call_function(id, Some(from), &[], false, from.pos)?;
+            let result = self.call_function(id, Some(from), &[], true, from.pos)?;
             return self.convert(result, to);
         } else {
             let value = self.convert(from, referent.unqualified())?;
@@ -432,6 +435,26 @@ impl<'a> Sema<'a> {
     /// Converts to `bool` as a condition does, explicit conversion functions included.
     pub(super) fn truth(&mut self, node: Node<'a>) -> Result<Node<'a>> {
         self.initialize(Type::BOOL, Initializer::Direct(self.list(&[node])), node.pos)
+    }
+
+    /// What a built-in operator can update: the operand, or the scalar that a proxy converts to a reference to.
+    pub(super) fn scalar_place(&mut self, node: Node<'a>) -> Result<Option<Node<'a>>> {
+        if node.ty.class().is_none() {
+            return Ok(Some(node));
+        }
+        for id in self.conversion_functions(node)? {
+            let function = &self.functions[id];
+            if function.template.is_empty()
+                && !function.specifiers.has(Specifiers::EXPLICIT)
+                && let Some((referent, ReferenceKind::Lvalue)) = self.result_type(id)?.reference()
+                && referent.class().is_none()
+                && !referent.qualifiers.is_const
+                && self.object_conversion(id, node)?.is_some()
+            {
+                return self.call_function(id, Some(node), &[], true, node.pos).map(Some);
+            }
+        }
+        Ok(None)
     }
 
     /// The value of an operand of a built-in operator. A class converts to a scalar, if it can.
@@ -450,7 +473,8 @@ impl<'a> Sema<'a> {
             targets.push(self.function_type(id).map(|ty| self.pointer_to(ty))?);
         }
         targets.retain(|ty| ty.class().is_none());
-        match targets.iter().find(|ty| ty.is_float()).or(targets.first()) {
+        let preferred = targets.iter().find(|ty| ty.is_float()).or(targets.iter().find(|ty| !ty.is_bool()));
+        match preferred.or(targets.first()) {
             Some(&target) => self.convert(node, target),
             None => Ok(node),
         }

@@ -55,6 +55,9 @@ impl<'a> Deduced<'a> {
                 parameters.iter().chain([&result]).any(|&inner| self.can_learn_from(inner))
             }
             TypeKind::Dependent(Dependent::Parameter(index)) => index >= self.explicit,
+            TypeKind::Dependent(Dependent::MemberPointer(class, member)) => {
+                self.can_learn_from(class) || self.can_learn_from(member)
+            }
             TypeKind::Dependent(Dependent::Array(element, index)) => {
                 index >= self.explicit || self.can_learn_from(element)
             }
@@ -186,6 +189,15 @@ impl<'a> Sema<'a> {
             }
             (TypeKind::MemberPointer(a, wanted), TypeKind::MemberPointer(b, found)) => {
                 a == b && self.deduce_type(wanted, found, fit, deduced)
+            }
+            (TypeKind::Dependent(Dependent::MemberPointer(class, member)), found) => {
+                let (found_class, found_member) = match found {
+                    TypeKind::MemberPointer(class, member) => (self.class_type(class), member),
+                    TypeKind::Dependent(Dependent::MemberPointer(class, member)) => (class, member),
+                    _ => return false,
+                };
+                self.deduce_type(class, found_class, Fit::Exact, deduced)
+                    && self.deduce_type(member, found_member, fit, deduced)
             }
             (TypeKind::Array(wanted, a), TypeKind::Array(found, b)) => {
                 a == b && self.deduce_type(wanted, found, fit, deduced)

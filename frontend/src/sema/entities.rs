@@ -131,6 +131,8 @@ pub struct Class<'a> {
     /// Whether its bases and members are known.
     pub is_open: bool,
     pub bases: &'a [ClassId],
+    /// Those of them that are written with a template parameter.
+    pub dependent_bases: &'a [ClassId],
     /// Counting indirect ones, each as often as it is there.
     pub base_count: usize,
     /// From an attribute on the `typedef` that defines it.
@@ -155,11 +157,13 @@ pub struct Field<'a> {
     pub bits: Option<Bits>,
     pub is_mutable: bool,
     pub initializer: ast::Initializer<'a>,
+    /// What `decltype` gives. For a capture, that is the type of the variable captured.
+    pub declared: Type<'a>,
 }
 
 impl<'a> Field<'a> {
     pub fn new(name: &'a str, ty: Type<'a>) -> Self {
-        Field { name, ty, offset: 0, bits: None, is_mutable: false, initializer: ast::Initializer::None }
+        Field { name, ty, offset: 0, bits: None, is_mutable: false, initializer: ast::Initializer::None, declared: ty }
     }
 }
 
@@ -187,6 +191,9 @@ pub struct SpecialMembers {
     pub assigns_trivially: bool,
     pub destroys_trivially: bool,
     pub is_aggregate: bool,
+    /// Whether a template such as `S(T &&)` may suit an object of the class better than the copy constructor.
+    pub has_greedy_constructor: bool,
+    pub has_greedy_assignment: bool,
 }
 
 pub struct Enum<'a> {

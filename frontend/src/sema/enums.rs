@@ -53,20 +53,22 @@ impl<'a> Sema<'a> {
         Ok(ty)
     }
 
-    /// Until the list ends, an enumerator is a plain integer.
+    /// Until the list ends, an enumerator is a plain integer, of the type of its value or of the one before.
     fn enumerator_values(
         &mut self,
         enumerators: &'a [ast::Enumerator<'a>],
         fixed: Option<Fundamental>,
     ) -> Result<Vec<i128>> {
         let mut values: Vec<i128> = Vec::with_capacity(enumerators.len());
+        let mut ty = Type::INT;
         for enumerator in enumerators {
-            let value = match enumerator.value {
-                Some(written) => self.constant_integer(written)?,
-                None => values.last().map_or(0, |last| last + 1),
+            let (value, natural) = match enumerator.value {
+                Some(written) => self.typed_constant_integer(written)?,
+                None => (values.last().map_or(0, |last| last + 1), ty),
             };
-            let fitting = [Type::INT, Type::UNSIGNED, Type::LONG].into_iter().find(|ty| ty.can_hold(value));
-            let ty = fixed.map(Fundamental::ty).or(fitting).unwrap_or(Type::SIZE);
+            let natural = if natural.is_integer() { natural } else { self.promoted(natural) };
+            let fitting = [natural, Type::INT, Type::UNSIGNED, Type::LONG].into_iter().find(|ty| ty.can_hold(value));
+            ty = fixed.map(Fundamental::ty).or(fitting).unwrap_or(Type::SIZE);
             if !ty.can_hold(value) {
                 fail!(enumerator.pos, "the value of `{}` does not fit in `{}`", enumerator.name, self.type_name(ty));
             }

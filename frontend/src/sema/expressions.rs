@@ -23,7 +23,7 @@ impl<'a> Sema<'a> {
             Written::Character(text) => {
                 let (value, is_multiple) = literal::character(text).map_err(|message| Error::new(pos, message))?;
                 let ty = if is_multiple { Type::INT } else { character_type(Encoding::of(text)) };
-                Ok(self.constant(ty, value as u64, pos))
+                Ok(self.integer_literal(ty, value as u64, pos))
             }
             Written::String(pieces) => self.string_literal(pieces, pos),
             Written::Bool(truth) => Ok(self.constant(Type::BOOL, truth.into(), pos)),
@@ -108,11 +108,15 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn constant_integer(&mut self, written: &'a ast::Expr<'a>) -> Result<i128> {
+        Ok(self.typed_constant_integer(written)?.0)
+    }
+
+    pub(super) fn typed_constant_integer(&mut self, written: &'a ast::Expr<'a>) -> Result<(i128, Type<'a>)> {
         let value = self.unevaluated(|sema| sema.expression(written).and_then(|node| sema.scalar_operand(node)))?;
         if !value.ty.is_integer() && value.ty.enumeration().is_none() {
             fail!(written.pos, "expected an integer constant, not {}", self.describe(value));
         }
-        Ok(value.ty.integer_value(self.evaluate_scalar(value)?))
+        Ok((value.ty.integer_value(self.evaluate_scalar(value)?), value.ty))
     }
 
     pub(super) fn constant_condition(&mut self, written: &'a ast::Expr<'a>) -> Result<bool> {

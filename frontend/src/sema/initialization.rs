@@ -176,7 +176,9 @@ impl<'a> Sema<'a> {
         {
             if !source.is_place() {
                 return Ok(self.retyped(source, ty));
-            } else if self.special(class, pos)?.copies_trivially {
+            }
+            let special = self.special(class, pos)?;
+            if special.copies_trivially && !special.has_greedy_constructor {
                 return Ok(self.read(source));
             }
         }
@@ -220,6 +222,16 @@ impl<'a> Sema<'a> {
         match class.instance_of {
             Some((_, &[Argument::Type(element)])) if class.name == "initializer_list" => Some(element),
             _ => None,
+        }
+    }
+
+    /// Whether the type is a `std::initializer_list`, if only of something still to be deduced.
+    fn is_initializer_list(&self, ty: Type<'a>) -> bool {
+        match *ty.kind {
+            TypeKind::Dependent(Dependent::Specialization(Argument::Template(id), _)) => {
+                self.templates[id].name == "initializer_list"
+            }
+            _ => self.initializer_list_element(ty).is_some(),
         }
     }
 
@@ -276,20 +288,28 @@ impl<'a> Sema<'a> {
         let is_copy = only.map(|only| self.derivation(only.ty, ty, pos)).transpose()?.flatten().is_some();
         if !is_copy && self.special(class, pos)?.is_aggregate {
             return self.initialize_whole_aggregate(ty, values, pos);
-        } else if values.is_empty() {
+        } else if values.is_empty() && self.has_default_constructor(class, pos)? {
             return self.initialize_by_default(ty, true, pos);
         }
         let mut list_constructors = Vec::new();
         for &id in self.constructors(class, pos)? {
             let first = attempt(self.signature(id))?.and_then(|signature| signature.parameters.first());
-            let takes_list =
-                first.is_some_and(|first| self.initializer_list_element(first.without_reference()).is_some());
+            let takes_list = first.is_some_and(|first| self.is_initializer_list(first.without_reference()));
             list_constructors.extend(takes_list.then_some(id));
         }
         match self.best_candidate(&list_constructors, &Arguments::of(&[list], pos))? {
             Some(chosen) => self.call_constructor(class, chosen.function, &[list], pos),
             None => self.construct(class, values, is_direct, pos),
         }
+    }
+
+    fn has_default_constructor(&mut self, class: ClassId, pos: Pos) -> Result<bool> {
+        if self.special(class, pos)?.constructs_trivially {
+            return Ok(true);
+        }
+        let needs_nothing = |parameter: &ast::Parameter<'a>| parameter.default.is_some() || parameter.is_pack;
+        let constructors = self.constructors(class, pos)?;
+        Ok(constructors.iter().any(|&id| self.functions[id].declarator.parameters().iter().all(needs_nothing)))
     }
 
     fn is_string_for(&self, value: Node<'a>, array: Type<'a>) -> bool {

@@ -116,7 +116,16 @@ impl<'a> Sema<'a> {
             return Ok(entity);
         }
         let place = self.entity_value(entity, &ast::Name::simple(name, pos))?;
-        self.capture_place(name, place, by_reference, closure)
+        let declared = match entity {
+            Entity::Local(local) => self.locals[local].ty,
+            Entity::Field(class, field) => self.field(class, field, pos)?.declared,
+            _ => place.ty,
+        };
+        let capture = self.capture_place(name, place, by_reference, closure)?;
+        if let Some(field) = closure.placer.fields.last_mut() {
+            field.declared = declared;
+        }
+        Ok(capture)
     }
 
     fn explicit_capture(&mut self, capture: &ast::Capture<'a>, closure: &mut Closure<'a>) -> Result<()> {

@@ -293,7 +293,7 @@ impl<'a> Sema<'a> {
         // A flexible array member takes no room.
         let ty = ty.array().map_or(ty, |(element, length)| self.array_of(element, length.or(Some(0))));
         let is_mutable = declarator.specifiers.has(Specifiers::MUTABLE);
-        let mut field = Field { name, ty, offset: 0, bits: None, is_mutable, initializer: declarator.initializer };
+        let mut field = Field { is_mutable, initializer: declarator.initializer, ..Field::new(name, ty) };
         let Some(width) = declarator.bit_width else {
             let may_overlap = declarator.attributes.iter().any(|attribute| attribute.name == "no_unique_address");
             if may_overlap && self.data_size(ty, pos)? < self.size_of(ty, pos)? {

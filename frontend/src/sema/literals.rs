@@ -39,7 +39,7 @@ impl<'a> Sema<'a> {
                 let allowed = |ty: &Type<'a>| if ty.is_signed() { !is_unsigned } else { is_unsigned || !is_decimal };
                 let candidates = [Int, Unsigned, Long, UnsignedLong, LongLong, UnsignedLongLong].map(Fundamental::ty);
                 let ty = candidates.into_iter().skip(2 * longs).filter(allowed).find(|ty| ty.can_hold(value.into()));
-                self.constant(ty.unwrap_or(UnsignedLongLong.ty()), value, pos)
+                self.integer_literal(ty.unwrap_or(UnsignedLongLong.ty()), value, pos)
             }
             Number::UserDefined(digits, suffix) => {
                 let value = self.number(digits, pos)?;

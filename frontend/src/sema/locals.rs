@@ -118,7 +118,7 @@ impl<'a> Sema<'a> {
         self.locals[local].align = self.requested_alignment(declarator.attributes)?;
         let redirection = self.build_in_destination(local, pos)?;
         out.extend(redirection.map(Stmt::Expr));
-        let mut cleanup = None;
+        let mut cleanups = Vec::new();
         let effect = self.full(|sema| {
             let initializer = match given {
                 Some(given) => Initializer::Copy(given),
@@ -139,8 +139,11 @@ impl<'a> Sema<'a> {
             };
             if ty.array().is_some() {
                 ty = sema.with_qualifiers(value.ty, ty.qualifiers);
-            } else if ty.is_reference() {
-                value = sema.extend_lifetime(value, &mut cleanup);
+            }
+            if ty.is_reference() {
+                value = sema.extend_lifetime(value, &mut cleanups);
+            } else {
+                value = sema.extend_lifetimes_in(value, &mut cleanups);
             }
             sema.locals[local].ty = ty;
             sema.note_constant(local, declarator, value)?;
@@ -152,24 +155,50 @@ impl<'a> Sema<'a> {
             self.bind(scope, name, pos, Entity::Local(local));
         }
         out.push(Stmt::Expr(effect));
-        let cleanup = cleanup.or(self.destroy(self.local_storage(local, pos))?);
-        self.add_cleanup(cleanup, out);
+        cleanups.extend(self.destroy(self.local_storage(local, pos))?);
+        for cleanup in cleanups {
+            self.add_cleanup(Some(cleanup), out);
+        }
         Ok(local)
     }
 
     /// Takes over the cleanup of the temporary that a reference is bound to.
-    pub(super) fn extend_lifetime(&self, node: Node<'a>, taken: &mut Option<Node<'a>>) -> Node<'a> {
+    fn extend_lifetime(&self, node: Node<'a>, taken: &mut Vec<Node<'a>>) -> Node<'a> {
         let kind = match node.kind {
             ExprKind::AddressOf(inner) => ExprKind::AddressOf(self.extend_lifetime(inner, taken)),
             ExprKind::Field(inner, offset) => ExprKind::Field(self.extend_lifetime(inner, taken), offset),
             ExprKind::Comma(first, inner) => ExprKind::Comma(first, self.extend_lifetime(inner, taken)),
             ExprKind::Temporary { local, value, cleanup } => {
-                *taken = cleanup;
+                let value = self.extend_lifetimes_in(value, taken);
+                taken.extend(cleanup);
                 ExprKind::Temporary { local, value, cleanup: None }
             }
             _ => return node,
         };
         self.alloc(Expr { kind, ..*node })
+    }
+
+    /// The same for the references in an aggregate, and for the array behind a `std::initializer_list`.
+    fn extend_lifetimes_in(&self, value: Node<'a>, taken: &mut Vec<Node<'a>>) -> Node<'a> {
+        let ExprKind::Aggregate { is_zeroed, this, parts } = value.kind else { return value };
+        if self.context.temporaries == 0 {
+            return value;
+        }
+        let fields = match value.ty.class().map(|class| self.classes[class].layout) {
+            Some(Progress::Done(layout)) => layout.fields,
+            _ => &[],
+        };
+        let is_list = self.initializer_list_element(value.ty).is_some();
+        let parts = self.arena.alloc_slice_fill_iter(parts.iter().map(|part| {
+            let is_reference = fields.iter().any(|field| field.offset == part.offset && field.ty.is_reference());
+            let value = if is_list || is_reference {
+                self.extend_lifetime(part.value, taken)
+            } else {
+                self.extend_lifetimes_in(part.value, taken)
+            };
+            Part { value, ..*part }
+        }));
+        self.alloc(Expr { kind: ExprKind::Aggregate { is_zeroed, this, parts }, ..*value })
     }
 
     /// Remembers the value of a `constexpr` local, or of a `const` scalar that happens to be constant.
@@ -249,12 +278,14 @@ impl<'a> Sema<'a> {
 
     /// Binds a hidden reference to an expression, for the rest of the block, and gives the lvalue.
     pub(super) fn held_reference(&mut self, value: Node<'a>, out: &mut Vec<Stmt<'a>>) -> Result<Node<'a>> {
-        let mut cleanup = None;
-        let place = self.materialize(value).map(|place| self.extend_lifetime(place, &mut cleanup))?;
+        let mut cleanups = Vec::new();
+        let place = self.materialize(value).map(|place| self.extend_lifetime(place, &mut cleanups))?;
         let (effect, held) = self.hold_place(place)?;
         let count = std::mem::take(&mut self.context.temporaries);
         out.push(Stmt::Expr(self.node(ExprKind::Full(count, effect), Type::VOID, value.pos)));
-        self.add_cleanup(cleanup, out);
+        for cleanup in cleanups {
+            self.add_cleanup(Some(cleanup), out);
+        }
         Ok(self.with_category(held, Category::Lvalue))
     }
 }

@@ -225,10 +225,23 @@ impl<'a> Sema<'a> {
 
     /// Looks outwards from the current scope.
     pub(super) fn lookup(&mut self, name: &'a str, pos: Pos, wanted: Wanted) -> Result<Option<Entity<'a>>> {
-        let mut found = None;
+        let (mut found, mut inherited) = (None, None);
         let mut next = Some(self.context.scope);
         while let Some(scope) = next {
             let here = self.lookup_in(scope, name, pos, wanted)?;
+            if here.is_some() && found.is_none() && !pos.is_builtin() {
+                if self.is_from_dependent_base(scope, name, pos, wanted)? {
+                    (inherited, next) = (inherited.or(here), self.scopes[scope].parent);
+                    continue;
+                }
+                if let Some(hiding) = self.scope_hiding_used_name(scope, name, pos, wanted)? {
+                    if hiding == scope {
+                        return self.lookup_own(scope, name, pos.order, wanted);
+                    }
+                    next = Some(hiding);
+                    continue;
+                }
+            }
             found = self.merge(found, here);
             // Functions seen through a using-directive overload with those further out.
             let is_open_set = matches!(found, Some(Entity::Functions(_)))
@@ -238,7 +251,11 @@ impl<'a> Sema<'a> {
             }
             next = self.scopes[scope].parent;
         }
-        Ok(found)
+        // The standard never looks in a dependent base. We do, if the name has no other usable meaning.
+        Ok(match (found, inherited) {
+            (None | Some(Entity::Failed(_)), Some(_)) | (Some(Entity::Template(_)), Some(Entity::Type(_))) => inherited,
+            _ => found,
+        })
     }
 
     pub(super) fn scope_of_type(&self, ty: Type<'a>, pos: Pos) -> Result<Qualifier<'a>> {

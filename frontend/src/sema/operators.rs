@@ -10,7 +10,7 @@ use super::overloads::{Arguments, Conversions};
 use crate::error::{Error, Result, attempt, fail};
 use crate::syntax::ast;
 use crate::text::outline::operator_function;
-use crate::text::token::{Pos, binary_precedence};
+use crate::text::token::Pos;
 use crate::tree::*;
 use crate::types::*;
 
@@ -24,6 +24,19 @@ fn comparison(operator: &str) -> Option<(IntCond, FloatCond)> {
         ">=" => (IntCond::Sge, FloatCond::Ge),
         _ => return None,
     })
+}
+
+fn is_assignment(operator: &str) -> bool {
+    operator.ends_with('=') && comparison(operator).is_none()
+}
+
+/// Whether finding the place involves no evaluation.
+fn is_fixed_place(place: Node<'_>) -> bool {
+    match place.kind {
+        ExprKind::Local(_) | ExprKind::Variable(_) => true,
+        ExprKind::Field(object, _) => is_fixed_place(object),
+        _ => false,
+    }
 }
 
 /// The operation for an operator on two operands of one type, with what may be assumed of it.
@@ -130,7 +143,25 @@ impl<'a> Sema<'a> {
             Some(_) => (Some(operands[0]), &operands[1..]),
             None => (None, operands),
         };
-        self.call_function(id, object, values, true, pos).map(Some)
+        let call = self.call_function(id, object, values, true, pos)?;
+        let needs_order = is_assignment(operator) && !is_fixed_place(operands[0]);
+        Ok(Some(if needs_order { self.with_right_side_first(call) } else { call }))
+    }
+
+    /// An assignment evaluates its right side first, even if it is a call.
+    fn with_right_side_first(&mut self, call: Node<'a>) -> Node<'a> {
+        match call.kind {
+            ExprKind::Dereference(pointer) => {
+                let kind = ExprKind::Dereference(self.with_right_side_first(pointer));
+                self.alloc(Expr { kind, ..*call })
+            }
+            ExprKind::Call(callee, &[left, right]) => {
+                let (effect, right) = self.hold(right);
+                let kind = ExprKind::Call(callee, self.list(&[left, right]));
+                self.comma(effect, self.alloc(Expr { kind, ..*call }))
+            }
+            _ => call,
+        }
     }
 
     /// Adds the operators that are not members. Lookup passes over classes, whose own operators would hide them.
@@ -235,46 +266,18 @@ impl<'a> Sema<'a> {
             let address = self.address_of(object)?;
             return Ok(self.dereference(self.offset_pointer(self.retyped(address, self.pointer_to(ty)), offset)));
         }
-        if let Some(ty) = self.disguised_cast(operator, left)? {
-            return self.cast_first_operand(ty, operator, right, pos);
+        if let Some(meant) = self.undisguise_cast(operator, left, right, pos)? {
+            return self.expression(meant);
         }
         let (left, right) = (self.expression(left)?, self.expression(right)?);
         self.binary(operator, left, right, pos)
     }
 
-    /// `(T)-x` was parsed as a subtraction if the parser could not tell that T is a type. Gives T.
-    fn disguised_cast(&mut self, operator: &str, left: &'a ast::Expr<'a>) -> Result<Option<Type<'a>>> {
-        match (operator, left.kind) {
-            ("+" | "-" | "*" | "&", ast::ExprKind::Parenthesized(inner)) => self.named_type(inner),
-            _ => Ok(None),
-        }
-    }
-
-    /// `(T)-x * y` was then parsed as `(T) - (x * y)`, although the sign and the cast belong to `x` alone.
-    fn cast_first_operand(
-        &mut self,
-        ty: Type<'a>,
-        prefix: &'a str,
-        rest: &'a ast::Expr<'a>,
-        pos: Pos,
-    ) -> Result<Node<'a>> {
-        self.guard.check(pos)?;
-        if let ast::ExprKind::Binary(operator, left, right) = rest.kind
-            && binary_precedence(operator).is_some()
-            && self.disguised_cast(operator, left)?.is_none()
-        {
-            let left = self.cast_first_operand(ty, prefix, left, pos)?;
-            let right = self.expression(right)?;
-            return self.binary(operator, left, right, rest.pos);
-        }
-        let operand = self.prefix_expression(prefix, rest, pos)?;
-        self.cast(ast::CastKind::CStyle, ty, operand, pos)
-    }
-
     pub(super) fn binary(&mut self, operator: &'a str, left: Node<'a>, right: Node<'a>, pos: Pos) -> Result<Node<'a>> {
         if let ("=", Some(class)) = (operator, left.ty.class())
             && right.ty.class() == Some(class)
-            && self.special(class, pos)?.assigns_trivially
+            && let SpecialMembers { assigns_trivially: true, has_greedy_assignment: false, .. } =
+                self.special(class, pos)?
         {
             let target = self.materialize(left).map(|left| self.with_category(left, Category::Lvalue))?;
             return self.assignable(target, pos).and_then(|target| self.assign_memberwise(target, right));
@@ -307,9 +310,7 @@ impl<'a> Sema<'a> {
                 };
                 Ok(self.alloc(Expr { pos, category, ..*self.dereference(address) }))
             }
-            _ if operator.ends_with('=') && comparison(operator).is_none() => {
-                self.update(&operator[..operator.len() - 1], left, right, false, pos)
-            }
+            _ if is_assignment(operator) => self.update(&operator[..operator.len() - 1], left, right, false, pos),
             _ => self.builtin_binary(operator, left, right, pos),
         }
     }
@@ -357,9 +358,9 @@ impl<'a> Sema<'a> {
         gives_old: bool,
         pos: Pos,
     ) -> Result<Node<'a>> {
-        if target.ty.class().is_some() {
+        let Some(target) = self.scalar_place(target)? else {
             return Err(self.unsuited(&format!("{operator}="), &[target, operand], pos));
-        }
+        };
         let target = self.assignable(target, pos)?;
         let scalar = self.scalar_operand(operand)?;
         if scalar.ty.is_aggregate() || scalar.ty.is_void() {

@@ -24,6 +24,7 @@ fn part_count(ty: Type<'_>) -> usize {
     1 + match *ty.kind {
         TypeKind::Pointer(inner)
         | TypeKind::MemberPointer(_, inner)
+        | TypeKind::Dependent(Dependent::MemberPointer(_, inner))
         | TypeKind::Reference(inner, _)
         | TypeKind::Array(inner, _) => part_count(inner),
         TypeKind::Function(signature) => {
@@ -139,9 +140,10 @@ impl<'a> Sema<'a> {
             },
             TypeExprKind::MemberPointer(class, member) => {
                 let (entity, member) = (self.find(class, Wanted::Scopes)?, self.resolve_pattern(member)?);
-                match *as_type(entity, class)?.kind {
+                let owner = as_type(entity, class)?;
+                match *owner.kind {
                     TypeKind::Class(class) => self.make(TypeKind::MemberPointer(class, member)),
-                    TypeKind::Dependent(_) => Type::OPAQUE,
+                    TypeKind::Dependent(_) => self.dependent(Dependent::MemberPointer(owner, member)),
                     _ => fail!(pos, "`{}` is not a class", class.last.text),
                 }
             }
@@ -262,7 +264,7 @@ impl<'a> Sema<'a> {
         Ok(match (entity, value.category) {
             (Some(Entity::Local(local)), _) => self.locals[local].ty,
             (Some(Entity::Variable(variable)), _) => self.variable_type(variable)?,
-            (Some(Entity::Field(class, name)), _) => self.field(class, name, operand.pos)?.ty,
+            (Some(Entity::Field(class, name)), _) => self.field(class, name, operand.pos)?.declared,
             (Some(_), _) | (None, Category::Value) => value.ty,
             (None, Category::Lvalue) => self.reference_to(value.ty, ReferenceKind::Lvalue),
             (None, Category::Expiring) => self.reference_to(value.ty, ReferenceKind::Rvalue),

@@ -19,6 +19,14 @@ struct Copiers {
     copies: bool,
     moves: bool,
     is_provided: bool,
+    /// Whether there is a template that may outdo them.
+    is_rivalled: bool,
+}
+
+/// Whether the parameter is written like `T &` or `T &&`.
+fn takes_any_reference(parameter: &ast::Parameter<'_>) -> bool {
+    let ast::TypeExprKind::Reference(referent, _) = parameter.ty.kind else { return false };
+    !referent.qualifiers.is_const && !matches!(referent.kind, ast::TypeExprKind::Fundamental(_))
 }
 
 impl<'a> Sema<'a> {
@@ -40,6 +48,9 @@ impl<'a> Sema<'a> {
                 }
                 [] => false,
             };
+            if !function.template.is_empty() && !function.declarator.pos.is_builtin() {
+                found.is_rivalled |= parameters.first().is_some_and(takes_any_reference);
+            }
             if !may_copy || !function.template.is_empty() {
                 continue;
             }
@@ -93,6 +104,8 @@ impl<'a> Sema<'a> {
             assigns_trivially: is_simple && !assigning.is_provided,
             destroys_trivially: destructors.iter().all(is_idle),
             is_aggregate,
+            has_greedy_constructor: constructing.is_rivalled,
+            has_greedy_assignment: assigning.is_rivalled,
         };
         let fields = layout.fields.iter().filter(|_| !layout.is_union).filter_map(|field| field.ty.innermost().class());
         for part in layout.bases.iter().map(|base| base.class).chain(fields) {

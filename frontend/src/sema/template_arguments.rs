@@ -171,7 +171,13 @@ impl<'a> Sema<'a> {
                 } else if to.is_dependent() {
                     return Ok(argument);
                 }
-                let value = self.convert(self.argument_node(from, bits, pos), to)?;
+                // The argument no longer says whether it was written `0` or `NULL`, as a pointer may be.
+                let given = if from.is_integer() {
+                    self.integer_literal(from, bits, pos)
+                } else {
+                    self.argument_node(from, bits, pos)
+                };
+                let value = self.convert(given, to)?;
                 let is_narrowed =
                     from.is_float() || from.is_integer() && !to.is_bool() && !to.can_hold(from.integer_value(bits));
                 if to.is_integer() && is_narrowed {

@@ -8,7 +8,7 @@ use super::entities::*;
 use crate::constant::{Address, Constant, Target};
 use crate::error::{Result, attempt, fail};
 use crate::syntax::ast::{self, Specifiers};
-use crate::text::outline::{Entry, outline};
+use crate::text::outline::{CONVERSION, Entry, outline};
 use crate::text::token::Pos;
 use crate::tree::{ExprKind, Node};
 use crate::types::*;
@@ -20,9 +20,14 @@ impl<'a> Sema<'a> {
     fn counterpart(&mut self, class: ClassId, model: FunctionId, pos: Pos) -> Result<Option<FunctionId>> {
         self.declare_implicit_members(class, pos)?;
         let wanted = self.signature(model)?;
-        for &id in self.own_functions(self.classes[class].scope, self.functions[model].name())? {
+        let name = self.functions[model].name();
+        // Conversion functions share a name, and differ in their results.
+        let matches = |signature: Signature<'a>| {
+            signature.has_parameters_of(&wanted) && (name != CONVERSION || signature.result == wanted.result)
+        };
+        for &id in self.own_functions(self.classes[class].scope, name)? {
             let is_own = self.functions[id].class == Some(class) && self.functions[id].template.is_empty();
-            if is_own && attempt(self.signature(id))?.is_some_and(|signature| signature.has_parameters_of(&wanted)) {
+            if is_own && attempt(self.signature(id))?.is_some_and(matches) {
                 return Ok(Some(id));
             }
         }
