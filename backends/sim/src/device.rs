@@ -45,6 +45,8 @@ pub struct KernelInfo {
     pub constant_bytes: u64,
     pub local_bytes: u64,
     pub parameter_bytes: Vec<u32>,
+    /// The machine instructions that would stop a launch that reached them.
+    pub unknown_instructions: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -251,6 +253,7 @@ impl Device {
             constant_bytes: loaded.constant_bytes,
             local_bytes: code.functions[0].slots.offset_end.into(),
             parameter_bytes: code.parameters.iter().map(|parameter| parameter.size).collect(),
+            unknown_instructions: code.unknown_instructions.clone(),
         };
         self.kernels_made += 1;
         self.kernels.insert(info.id, Kernel { module, symbol: symbol.to_owned(), info: info.clone(), code });

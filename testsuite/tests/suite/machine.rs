@@ -6,6 +6,7 @@ use std::process::Command;
 use libtest_mimic::Trial;
 use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
+use warpc_sim::{AddressSpace, Device, Settings};
 
 use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, stem, warpc};
 
@@ -22,9 +23,9 @@ pub fn all_programs() -> Vec<PathBuf> {
 }
 
 pub fn trials() -> Vec<Trial> {
-    let launches = ["launches/meetings.cu", "launches/underflow.cu"].map(in_suite);
+    let launches = ["launches/intrinsics.cu", "launches/meetings.cu", "launches/underflow.cu"].map(in_suite);
     let groups = [
-        for_each_file("machine::checked", all_programs(), passes_the_checkers),
+        for_each_file("machine::checked", [all_programs(), files("bench/mixed", "cu")].concat(), passes_the_checkers),
         for_each_file("machine::text", kernels(), survives_the_assembler),
         for_each_file("machine::launches", launches.to_vec(), passes_as_machine_code),
         needing("ptxas", for_each_file("machine::nvidia_tools::ptxas", kernels(), survives_from_ptxas)),
@@ -84,8 +85,21 @@ pub fn compile_for(arch: Arch, source: &Path, output: &Path, options: &[&str]) -
 /// `--verify-each` runs the checkers of register allocation and of control codes.
 fn passes_the_checkers(source: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
+    let cubin = folder.path().join("out.cubin");
     for option in ["-O3", "-O0", "-maxrregcount=32"] {
-        compile(source, &folder.path().join("out.cubin"), &["-cubin", "--verify-each", option])?;
+        compile(source, &cubin, &["-cubin", "--verify-each", option])?;
+        is_known_to_the_simulator(&cubin)?;
+    }
+    Ok(())
+}
+
+fn is_known_to_the_simulator(cubin: &Path) -> Outcome {
+    let bytes = std::fs::read(cubin)?;
+    let mut device = Device::new(Settings::default(), AddressSpace::private()?)?;
+    let module = device.load_machine_code(&bytes)?;
+    for kernel in Cubin::read(&bytes)?.kernels {
+        let unknown = device.kernel(module, &kernel.name)?.ok_or("no such kernel")?.unknown_instructions;
+        assert!(unknown.is_empty(), "the simulator cannot run {unknown:?}");
     }
     Ok(())
 }

@@ -227,6 +227,7 @@ pub struct Code {
     pub arch: warpc_sass_isa::Arch,
     /// Unless no run of the machine code can have a hazard.
     pub referee: Option<crate::sass::Referee>,
+    pub unknown_instructions: Vec<String>,
 }
 
 impl Code {

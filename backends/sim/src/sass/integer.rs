@@ -11,11 +11,11 @@ use crate::code::Operand;
 
 impl Translator<'_> {
     pub(super) fn integer(&mut self) -> Translated {
-        if self.instruction.op.modifiers().any(|name| name.ends_with("16x2") || name == "RELU") {
+        if self.instruction.op.modifiers().any(|name| name.ends_with("16x2")) {
             return Err(Unknown);
         }
         let sign = if self.has("U32") { Unsigned } else { Signed };
-        let result = match self.name() {
+        let mut result = match self.name() {
             "MOV" | "UMOV" | "R2UR" => self.word(0),
             "SEL" => {
                 let (a, b, condition) = (self.word(0), self.word(1), self.condition(2));
@@ -96,6 +96,9 @@ impl Translator<'_> {
             "P2R" | "R2P" => return self.move_predicates(),
             _ => return Err(Unknown),
         };
+        if self.has("RELU") {
+            result = self.apply_number(Op::Max(Signed), result, 0);
+        }
         self.set(result);
         Ok(())
     }

@@ -165,6 +165,7 @@ impl<'a> Translator<'a> {
         let families = [Self::integer, Self::float, Self::memory, Self::warp, Self::flow];
         if !families.iter().any(|family| family(self).is_ok()) {
             self.writes.clear();
+            self.code.unknown_instructions.push(instruction.to_string());
             self.control(Action::Refuse(Kind::Trap, "the simulator cannot run this instruction".to_owned()), &[]);
         }
         self.finish_writes();
