@@ -19,3 +19,15 @@ fn false_independence_is_caught() {
     let found = answers("", "out[128 + threadIdx.x] = 1; scratch[threadIdx.x] += 2;");
     assert!(found.contains("alias analysis keeps this access from an earlier one"), "{found}");
 }
+
+#[test]
+fn lanes_need_not_meet_after_a_cycle_with_two_entries() {
+    let body = "int x = threadIdx.x, left = 9;
+        if (x & 1) goto second;
+        first: out[x] += 1; if (--left < (x & 7)) goto done;
+        if (in[left] & 1) goto done;
+        second: out[x] *= 3; if (in[x + left] & 2) out[x] ^= 5; goto first;
+        done: out[x] += __shfl_sync(~0u, left, 25);";
+    let found = answers("", body);
+    assert!(!found.contains("error"), "{found}");
+}

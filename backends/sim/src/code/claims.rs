@@ -81,7 +81,9 @@ impl<'a> Analyses<'a> {
         if block == function.entry() {
             claims.push((Claim::Enter, Values::new()));
         }
-        if function.is_kernel && self.divergence.is_converged(block) && !data.insts.is_empty() {
+        // The claim holds if lanes meet at post-dominators. Around a cycle with two entries, they do not here.
+        let reconverges = function.is_kernel && !loops.has_irreducible_cycle();
+        if reconverges && self.divergence.is_converged(block) && !data.insts.is_empty() {
             claims.push((Claim::Converged, Values::new()));
         }
         // Lanes may have left a value's loop at different times.
