@@ -21,7 +21,7 @@ const ODD_INDICES: [&str; 10] = [
 ];
 
 /// Each `@` stands for an operand of type `u32`.
-const INTEGER_INTRINSICS: [&str; 17] = [
+const INTEGER_INTRINSICS: [&str; 23] = [
     "__byte_perm(@, @, 0x5140)",
     "__byte_perm(@, @, @ & 0x7777)",
     "__funnelshift_l(@, @, @)",
@@ -35,6 +35,12 @@ const INTEGER_INTRINSICS: [&str; 17] = [
     "__dp4a((i32)@, (i32)@, (i32)@)",
     "max((i32)@, (i32)@)",
     "min(max(@, @), @)",
+    "min(min(@, @), @)",
+    "max(min((i32)@, (i32)@), 0)",
+    "max(max((i32)(@ + @), (i32)@), 0)",
+    "max(max(max((i32)@, (i32)@), (i32)@), 0)",
+    "min(@ - @, @)",
+    "((@ & 0xfff00u) | (@ & ~0xfff00u))",
     "abs((i32)@ >> 1)",
     "(i16)abs((i16)@)",
     "__float2int_rn((float)(i32)@ * 1.5f)",
@@ -251,10 +257,15 @@ impl Generator {
                     "(({unsigned}){a} >> {from} & 0xff) << {to} | (({unsigned}){b} & ~(({unsigned})0xff << {other}))"
                 )
             }
+            21 if bits == 32 => self.random.pick(&[
+                format!("(u32){a} << {variable_amount} | (u32){a} >> (-(u32){b} & 31)"),
+                format!("(u32){a} >> ((u32){b} % 31 + 1) ^ (u32){a} << (32 - ((u32){b} % 31 + 1))"),
+            ]),
             21 if bits == 64 => self.random.pick(&[
                 format!("(u64)(u32){a} << 32 | (u32){b}"),
                 format!("(i64)(i32){a} * (i32){b}"),
                 format!("(u64)(u32){a} * (u32){b} + (u64){a}"),
+                format!("(u64)(u32){a} * (u32){b} + (u32){b} + (u32)({a} >> 32)"),
                 format!("(i64)(i32)((u32){a} << {})", amount % 32),
             ]),
             22 => self.random.pick(&[
