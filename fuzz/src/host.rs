@@ -6,7 +6,9 @@ use std::process::Command;
 use crate::kernel::{Kernel, whole_program};
 use crate::launch::{Answer, Effects};
 
-const FLAGS: [&str; 6] = ["-std=c++17", "-O0", "-w", "-pipe", "-ffp-contract=off", "-fno-strict-aliasing"];
+/// Without `-frounding-math`, GCC turns `0.0 - (float)n` into a negation, which is wrong for zero.
+const FLAGS: [&str; 7] =
+    ["-std=c++17", "-O0", "-w", "-pipe", "-ffp-contract=off", "-fno-strict-aliasing", "-frounding-math"];
 
 /// Builds scalar kernels into one program, and gives the answer of each.
 pub fn run(kernels: &[&Kernel]) -> io::Result<Vec<Answer>> {
