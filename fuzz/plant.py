@@ -65,7 +65,8 @@ def main() -> int:
     faults = read_faults()
     make_copy(args.folder, faults)
     subprocess.run(args.build, shell=True, cwd=args.folder, check=True)
-    command = [str(args.folder / args.binary), f"--count={args.count}", "--arch=90", "--no-host", "--max-failures=1"]
+    command = [str(args.folder / args.binary), f"--count={args.count}", "--arch=90", "--no-host"]
+    command += ["--max-failures=1", "--patience=30"]
     if failure := first_failure(command, {}):
         sys.exit(f"the fuzzer fails with no fault at work: {failure}")
     chosen, found = args.only or range(1, len(faults) + 1), 0

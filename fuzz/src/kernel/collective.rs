@@ -55,7 +55,7 @@ impl Generator {
     /// Every thread of the block must be here.
     pub fn collective(&mut self) {
         let (value, condition, lane) = (self.expression(U32, 1), self.condition(1), self.random.below(32));
-        match self.random.below(13) {
+        match self.random.below(14) {
             0 | 1 => {
                 let (kind, width) = (self.random.pick(&["", "_up", "_down", "_xor"]), self.random.pick(&[32, 16, 4]));
                 self.assign(&format!("__shfl{kind}_sync(~0u, {value}, {}, {width})", lane % width), U32);
@@ -92,6 +92,14 @@ impl Generator {
                     self.assign(&half, U32);
                 }
                 self.line("}");
+            }
+            13 => {
+                // The thread's own store is plainly elsewhere, so only the barrier says that its word has changed.
+                let (line, before) = (self.fresh("line"), self.fresh("t"));
+                self.line(format!("__shared__ u32 {line}[65];"));
+                self.line(format!("__syncthreads(); {line}[tid] = tid; u32 {before} = {line}[tid]; __syncthreads();"));
+                self.line(format!("(&{line}[tid])[1] = {value}; __syncthreads();"));
+                self.assign(&format!("({before} + 3 * {line}[tid])"), U32);
             }
             _ => {
                 let operation = self.fill(&WARP_OPERATIONS, U32, "", 1);
