@@ -44,23 +44,30 @@ def race(warpc: str, out: Path) -> Speeds:
 
 
 def chart(speeds: Speeds) -> str:
-    """Bars on a logarithmic scale, to the right of the axis where warpc is faster."""
-    names = [source.stem for source in kernels(*GROUPS)]
-    axis, row, height = 330, 20, 20 * len(names) + 60
+    """Bars on a logarithmic scale, to the right of the axis where warpc is faster. Each group has a heading."""
+    rows = [name for group in GROUPS for name in (group, *(source.stem for source in kernels(group)))]
+    row, height = 20, 20 * len(rows) + 60
 
-    def x(speed: float) -> float:
-        return axis + 330 * math.log2(max(speed, 0.7))
+    # The scale stretches to hold every bar. A wrong kernel has the speed 0, and no bar.
+    shown = [0.9, 1.1, *(speed for route in ROUTES for speed in speeds[route].values() if speed > 0)]
+    slowest, fastest = min(shown), max(shown)
+
+    def x(speed: float) -> int:
+        return round(150 + 470 * math.log(speed / slowest) / math.log(fastest / slowest))
 
     parts = [f'<rect width="640" height="{height}" fill="white"/>']
-    for tick in (0.8, 0.9, 1.0, 1.1, 1.25, 1.5):
-        parts.append(f'<path d="M{x(tick):.0f} 36V{height - 20}" stroke="{"#444" if tick == 1 else "#ddd"}"/>')
-        parts.append(f'<text x="{x(tick):.0f}" y="{height - 6}" text-anchor="middle">{tick}</text>')
+    for tick in (0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0):
+        if slowest <= tick <= fastest:
+            parts.append(f'<path d="M{x(tick)} 36V{height - 20}" stroke="{"#444" if tick == 1 else "#ddd"}"/>')
+            parts.append(f'<text x="{x(tick)}" y="{height - 6}" text-anchor="middle">{tick}</text>')
     for place, (route, colour) in enumerate(ROUTES.items()):
-        parts.append(f'<text x="{axis + 60 * place}" y="22" fill="{colour}" font-weight="bold">{route}</text>')
-        for index, name in enumerate(names):
-            end = x(speeds[route][name])
-            parts.append(f'<path d="M{axis} {45 + row * index + 8 * place}H{end:.0f}" stroke="{colour}" stroke-width="7"/>')
-    parts += [f'<text x="10" y="{53 + row * index}">{escape(name)}</text>' for index, name in enumerate(names)]
+        parts.append(f'<text x="{400 + 60 * place}" y="22" fill="{colour}" font-weight="bold">{route}</text>')
+        for index, name in enumerate(rows):
+            if speed := speeds[route].get(name):
+                parts.append(f'<path d="M{x(1)} {45 + row * index + 8 * place}H{x(speed)}" stroke="{colour}" stroke-width="7"/>')
+    for index, name in enumerate(rows):
+        style = 'x="10" font-weight="bold"' if name in GROUPS else 'x="22"'
+        parts.append(f'<text {style} y="{53 + row * index}">{escape(name)}</text>')
     parts.append('<text x="10" y="22" font-weight="bold">Speed relative to nvcc -O3; right is faster</text>')
     size = f'width="640" height="{height}" font-family="sans-serif" font-size="12"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n' + "\n".join(parts) + "\n</svg>\n"
