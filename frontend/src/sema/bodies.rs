@@ -82,9 +82,7 @@ impl<'a> Sema<'a> {
             None => None,
         };
         for parameter in function.parameters {
-            let mut types = Vec::new();
-            self.parameter_type(parameter, &mut types)?;
-            for local in self.bind_parameter(parameter, &types) {
+            for local in self.declare_parameter(parameter)? {
                 parameters.push(BodyParameter { local, is_restrict: parameter.ty.is_restrict });
             }
         }

@@ -4,6 +4,7 @@ use warpc_ir::{Access, Op, Space};
 
 use super::Sema;
 use super::entities::*;
+use super::exceptions::Callee;
 use super::initialization::Initializer;
 use super::lookup::Wanted;
 use super::overloads::Arguments;
@@ -57,6 +58,7 @@ impl<'a> Sema<'a> {
                 match *member.ty.kind {
                     TypeKind::MemberPointer(_, Type { kind: TypeKind::Function(signature), .. }) => {
                         let (this, values) = (self.address_of(object)?, self.expression_list(written)?);
+                        self.note_call(Callee::Unknown);
                         return self.call_pointer(member, signature, Some(this), values, pos);
                     }
                     _ => self.expression(callee)?,
@@ -138,7 +140,10 @@ impl<'a> Sema<'a> {
             {
                 self.call_function(id, None, values, false, pos)
             }
-            (_, Some(signature)) => self.call_pointer(pointer, signature, None, values, pos),
+            (_, Some(signature)) => {
+                self.note_call(Callee::Unknown);
+                self.call_pointer(pointer, signature, None, values, pos)
+            }
             _ => fail!(pos, "{} cannot be called", self.describe(callee)),
         }
     }
@@ -264,6 +269,7 @@ impl<'a> Sema<'a> {
             let source = self.convert(source, parameter).map(|address| self.returned(address, parameter))?;
             return self.assign_memberwise(target, source);
         }
+        self.note_call(Callee::Function(id));
         let function = self.function_place(id, pos)?;
         let signature = self.signature(id)?;
         let mut effect = self.nothing(pos);
@@ -306,6 +312,7 @@ impl<'a> Sema<'a> {
                 self.aggregate(self.class_type(owner), false, &[], pos)
             }
             _ => {
+                self.note_call(Callee::Function(id));
                 let (function, values) = (self.function_place(id, pos)?, self.with_defaults(id, values)?);
                 let pointer = self.address_of(function)?;
                 let signature = Signature { result: self.class_type(owner), ..signature };

@@ -50,9 +50,7 @@ impl<'a> Sema<'a> {
     ) -> Result<bool> {
         let met = self.in_block(|sema| {
             for parameter in parameters {
-                let mut types = Vec::new();
-                sema.parameter_type(parameter, &mut types)?;
-                sema.bind_parameter(parameter, &types);
+                sema.declare_parameter(parameter)?;
             }
             requirements.iter().try_for_each(|requirement| match requirement {
                 Requirement::Valid(operand) => sema.type_of_operand(operand).map(drop),

@@ -20,8 +20,9 @@ pub enum Entity<'a> {
     Functions(&'a [FunctionId]),
     Local(LocalId),
     Variable(VariableId),
-    /// An enumerator, a value parameter of a template, or a structured binding.
+    /// An enumerator, or a value parameter of a template.
     Value(Node<'a>),
+    Piece(&'a Piece<'a>),
     /// A data member or a lambda's capture, under its name in the class's layout.
     Field(ClassId, &'a str),
     Pack(&'a [Entity<'a>]),
@@ -31,6 +32,14 @@ pub enum Entity<'a> {
     Expansion(&'a Entity<'a>),
     /// Its declaration had an error: that of a member, which matters only now, or one already reported.
     Failed(Option<MemberId>),
+}
+
+/// A name for part of a local: a structured binding, or a member of an anonymous union.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    pub place: Node<'a>,
+    /// What `decltype` gives. Unlike the type of the place, it can be a reference.
+    pub declared: Type<'a>,
 }
 
 /// All that one name means in one scope.
@@ -154,6 +163,8 @@ pub struct Field<'a> {
     pub name: &'a str,
     pub ty: Type<'a>,
     pub offset: u64,
+    /// After packing and `alignas`.
+    pub align: u64,
     pub bits: Option<Bits>,
     pub is_mutable: bool,
     pub initializer: ast::Initializer<'a>,
@@ -163,7 +174,16 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn new(name: &'a str, ty: Type<'a>) -> Self {
-        Field { name, ty, offset: 0, bits: None, is_mutable: false, initializer: ast::Initializer::None, declared: ty }
+        Field {
+            name,
+            ty,
+            offset: 0,
+            align: 1,
+            bits: None,
+            is_mutable: false,
+            initializer: ast::Initializer::None,
+            declared: ty,
+        }
     }
 }
 
@@ -181,6 +201,8 @@ pub struct Layout<'a> {
     pub is_polymorphic: bool,
     pub has_hidden_fields: bool,
     pub is_pod: bool,
+    /// What `std::is_standard_layout` asks.
+    pub is_standard: bool,
 }
 
 /// Which of a class's special members are plain enough to need no code.
@@ -191,6 +213,10 @@ pub struct SpecialMembers {
     pub assigns_trivially: bool,
     pub destroys_trivially: bool,
     pub is_aggregate: bool,
+    /// Whether a reference or `const` field rules out the assignment that the compiler would write.
+    pub has_fixed_field: bool,
+    /// Whether such a field, with no initialiser, rules out the default constructor that it would write.
+    pub has_unset_field: bool,
     /// Whether a template such as `S(T &&)` may suit an object of the class better than the copy constructor.
     pub has_greedy_constructor: bool,
     pub has_greedy_assignment: bool,

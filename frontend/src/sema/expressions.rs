@@ -47,11 +47,12 @@ impl<'a> Sema<'a> {
             Written::Designated(name, value) => {
                 self.expression(value).map(|value| self.node(ExprKind::Designated(name, value), Type::UNRESOLVED, pos))
             }
-            Written::Sizeof(operand) | Written::Alignof(operand) => {
+            Written::Sizeof(operand) => {
                 let ty = self.type_of_operand(operand)?.without_reference();
-                let (size, align) = self.measure(ty, pos)?;
-                let bytes = if matches!(written.kind, Written::Sizeof(_)) { size } else { align };
-                Ok(self.constant(Type::SIZE, bytes, pos))
+                self.size_of(ty, pos).map(|bytes| self.constant(Type::SIZE, bytes, pos))
+            }
+            Written::Alignof(operand) => {
+                self.alignment_of_operand(operand, pos).map(|bytes| self.constant(Type::SIZE, bytes, pos))
             }
             Written::SizeofPack(name) => match self.lookup(name, pos, Wanted::Any)? {
                 Some(Entity::Pack(elements))
@@ -62,9 +63,9 @@ impl<'a> Sema<'a> {
                 Some(Entity::Pack(_) | Entity::Expansion(_)) => Err(Error::dependent(pos)),
                 _ => fail!(pos, "`{name}` is not a parameter pack"),
             },
-            // Device code never throws.
             Written::Noexcept(operand) => {
-                self.unevaluated(|sema| sema.expression(operand)).map(|_| self.constant(Type::BOOL, 1, pos))
+                let answer = self.is_noexcept(pos, |sema| sema.expression(operand))?;
+                Ok(self.constant(Type::BOOL, answer.into(), pos))
             }
             Written::Trait(name, arguments) => self.type_trait(name, arguments, pos),
             Written::Satisfies(constraint) => {
@@ -163,13 +164,13 @@ impl<'a> Sema<'a> {
                 match constant {
                     _ if ty.is_dependent() => Err(Error::dependent(pos)),
                     _ if function == self.context.function => Ok(self.local_place(id, pos)),
-                    Some(constant) => Ok(self.alloc(Expr { pos, ..*constant })),
+                    Some(constant) => self.stand_in(id, constant).map(|place| self.alloc(Expr { pos, ..*place })),
                     None if self.context.is_unevaluated => Ok(self.local_place(id, pos)),
                     None => fail!(pos, "`{text}` belongs to an enclosing function and is not captured"),
                 }
             }
             Entity::Variable(id) => self.variable_place(id, pos),
-            Entity::Value(value) => Ok(self.alloc(Expr { pos, ..*value })),
+            Entity::Value(value) | Entity::Piece(&Piece { place: value, .. }) => Ok(self.alloc(Expr { pos, ..*value })),
             Entity::Functions(functions) => {
                 let class = functions.iter().find_map(|&id| self.functions[id].class);
                 let object = class.and_then(|class| self.implied_object(class, pos));

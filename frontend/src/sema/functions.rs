@@ -176,8 +176,7 @@ impl<'a> Sema<'a> {
                 constraint.is_some() || !is_plain(function.result) || function.parameters.iter().any(has_decltype);
             if may_mention_parameters {
                 sema.context.scope = sema.new_scope(ScopeKind::Block, scope);
-                let this = class.map(|class| sema.with_qualifiers(sema.class_type(class), function.this_qualifiers));
-                sema.context.this = this.map(|this| sema.constant(sema.pointer_to(this), 0, declarator.pos));
+                sema.imagine_this(class, function, declarator.pos);
             }
             let mut parameters = Vec::with_capacity(function.parameters.len());
             for parameter in function.parameters {
@@ -194,8 +193,21 @@ impl<'a> Sema<'a> {
         })
     }
 
+    /// Lets a member function's declaration mention `this`.
+    pub(super) fn imagine_this(&mut self, class: Option<ClassId>, function: &ast::FunctionType<'a>, pos: Pos) {
+        let object = class.map(|class| self.with_qualifiers(self.class_type(class), function.this_qualifiers));
+        self.context.this = object.map(|object| self.constant(self.pointer_to(object), 0, pos));
+    }
+
+    /// Resolves a parameter's type, and binds its name.
+    pub(super) fn declare_parameter(&mut self, parameter: &ast::Parameter<'a>) -> Result<Vec<LocalId>> {
+        let mut types = Vec::new();
+        self.parameter_type(parameter, &mut types)?;
+        Ok(self.bind_parameter(parameter, &types))
+    }
+
     /// Makes a local for a parameter, or for each element of a pack.
-    pub(super) fn bind_parameter(&mut self, parameter: &ast::Parameter<'a>, types: &[Type<'a>]) -> Vec<LocalId> {
+    fn bind_parameter(&mut self, parameter: &ast::Parameter<'a>, types: &[Type<'a>]) -> Vec<LocalId> {
         let mut locals = Vec::with_capacity(types.len());
         for &ty in types {
             let ty = if ty.array().is_some() || ty.signature().is_some() { self.decayed(ty) } else { ty };

@@ -141,7 +141,11 @@ impl<'a> Sema<'a> {
         let Some(class) = ty.class() else {
             return Ok(if is_zeroed { self.constant(ty, 0, pos) } else { self.aggregate(ty, false, &[], pos) });
         };
-        if self.special(class, pos)?.constructs_trivially {
+        let special = self.special(class, pos)?;
+        if special.has_unset_field {
+            fail!(pos, "`{}` needs an initialiser for its reference or `const` field", self.class_name(class));
+        }
+        if special.constructs_trivially {
             return Ok(self.aggregate(ty, is_zeroed, &[], pos));
         }
         let (constructors, name) = (self.constructors(class, pos)?, self.classes[class].name);

@@ -100,7 +100,7 @@ impl<'a> Sema<'a> {
             Entity::Local(local) => {
                 self.locals[local].constant.is_none() && self.locals[local].function == self.context.function
             }
-            Entity::Value(value) => value.is_place(),
+            Entity::Piece(_) => true,
             Entity::Field(class, _) => self.context.closure.is_some_and(|outer| outer.ty.class() == Some(class)),
             Entity::Pack(elements) => {
                 let mut captured = Vec::new();
@@ -116,11 +116,7 @@ impl<'a> Sema<'a> {
             return Ok(entity);
         }
         let place = self.entity_value(entity, &ast::Name::simple(name, pos))?;
-        let declared = match entity {
-            Entity::Local(local) => self.locals[local].ty,
-            Entity::Field(class, field) => self.field(class, field, pos)?.declared,
-            _ => place.ty,
-        };
+        let declared = self.type_of_entity(entity, pos)?.unwrap_or(place.ty);
         let capture = self.capture_place(name, place, by_reference, closure)?;
         if let Some(field) = closure.placer.fields.last_mut() {
             field.declared = declared;

@@ -137,13 +137,15 @@ impl<'a> Sema<'a> {
         let declares_virtual = members.iter().any(|&member| self.members[member].traits.is_virtual);
         let (bases, is_polymorphic) = self.place_bases(id, declares_virtual, &mut placer, pos)?;
 
-        let mut has_hidden_fields = false;
+        let mut accesses = Vec::new();
         for &member in members {
             let Member { traits, access, .. } = self.members[member];
             if !traits.has_object || traits.is_static || traits.is_template {
                 continue;
             }
-            has_hidden_fields |= access != Access::Public;
+            if !accesses.contains(&access) {
+                accesses.push(access);
+            }
             let DeclarationKind::Simple { base, declarators } = self.parse_member(member)?.kind else { continue };
             if declarators.is_empty() {
                 let anonymous = Declarator::new(ast::Name::simple("", base.pos), base, Specifiers::default());
@@ -155,6 +157,9 @@ impl<'a> Sema<'a> {
         }
         placer.align = placer.align.max(self.requested_alignment(definition.attributes)?);
 
+        let has_hidden_fields = accesses.iter().any(|&access| access != Access::Public);
+        let is_standard = !is_polymorphic && accesses.len() < 2 && self.are_standard(bases, &placer.fields, pos)?;
+
         // Derived classes leave the tail padding of a C++03 POD alone.
         let has_pod_fields = self.are_pod(&placer.fields, pos)?;
         let is_pod = has_pod_fields
@@ -165,7 +170,16 @@ impl<'a> Sema<'a> {
         let layout = self.finish_layout(placer, pos)?;
         let data_size = if is_pod && layout.data_size > 0 { layout.size } else { layout.data_size };
         let align = layout.align.max(self.classes[id].least_alignment);
-        Ok(self.alloc(Layout { align, data_size, bases, is_polymorphic, has_hidden_fields, is_pod, ..layout }))
+        Ok(self.alloc(Layout {
+            align,
+            data_size,
+            bases,
+            is_polymorphic,
+            has_hidden_fields,
+            is_pod,
+            is_standard,
+            ..layout
+        }))
     }
 
     fn are_pod(&mut self, fields: &[Field<'a>], pos: Pos) -> Result<bool> {
@@ -177,6 +191,21 @@ impl<'a> Sema<'a> {
             are_pod &= !field.initializer.is_given();
         }
         Ok(are_pod)
+    }
+
+    /// Whether the parts have a standard layout, with all the data in one class and at its very start.
+    fn are_standard(&mut self, bases: &[Base], fields: &[Field<'a>], pos: Pos) -> Result<bool> {
+        let mut are_standard = bases.is_empty() || fields.first().is_none_or(|first| first.offset == 0);
+        for base in bases {
+            are_standard &= base.offset == 0 && self.layout(base.class, pos)?.is_standard;
+        }
+        for field in fields {
+            if let Some(class) = field.ty.innermost().class() {
+                are_standard &= self.layout(class, pos)?.is_standard;
+            }
+            are_standard &= !field.ty.is_reference();
+        }
+        Ok(are_standard)
     }
 
     /// Judged by the tokens, since the members' signatures may need the layout.
@@ -331,7 +360,7 @@ impl<'a> Sema<'a> {
             None => placer.next_offset(align),
         };
         placer.occupy(offset, size, align);
-        placer.fields.push(Field { offset, ..field });
+        placer.fields.push(Field { offset, align, ..field });
         Ok(())
     }
 }

@@ -27,8 +27,8 @@ impl<'a> Sema<'a> {
                 if let Some(class) = ty.class().filter(|&class| self.classes[class].name.is_empty()) {
                     let local = self.new_local("", ty);
                     for field in self.layout(class, pos)?.named_fields {
-                        let member = self.field_of(self.local_place(local, pos), field);
-                        self.bind(scope, field.name, pos, Entity::Value(member));
+                        let member = self.field_piece(self.local_place(local, pos), field);
+                        self.bind(scope, field.name, pos, Entity::Piece(self.alloc(member)));
                     }
                 }
                 Ok(())
@@ -208,8 +208,7 @@ impl<'a> Sema<'a> {
             return Ok(());
         }
         self.locals[local].constant = if ty.is_aggregate() && is_constexpr {
-            let constant = *self.evaluate_object(value, false)?;
-            let shadow = self.anonymous_constant(ty, constant);
+            let shadow = self.shadow_variable(local, value)?;
             self.variables[shadow].name = self.locals[local].name;
             self.variables[shadow].owner = self.context.scope;
             Some(self.lvalue(ExprKind::Variable(shadow), ty, value.pos))
@@ -221,6 +220,21 @@ impl<'a> Sema<'a> {
             None
         };
         Ok(())
+    }
+
+    /// A variable that holds the same constant as a local, off the stack.
+    fn shadow_variable(&mut self, local: LocalId, value: Node<'a>) -> Result<VariableId> {
+        let constant = *self.evaluate_object(value, false)?;
+        Ok(self.anonymous_constant(self.locals[local].ty, constant))
+    }
+
+    /// The place that a lambda or local class finds a constant of the enclosing function in, since it is not captured.
+    pub(super) fn stand_in(&mut self, local: LocalId, constant: Node<'a>) -> Result<Node<'a>> {
+        if constant.is_place() {
+            return Ok(constant);
+        }
+        let shadow = self.shadow_variable(local, constant)?;
+        Ok(self.lvalue(ExprKind::Variable(shadow), self.locals[local].ty, constant.pos))
     }
 
     fn structured_bindings(
@@ -235,25 +249,36 @@ impl<'a> Sema<'a> {
         let mut parts = Vec::new();
         if let Some((_, Some(length))) = object.ty.array() {
             for index in 0..length.min(names.len() as u64 + 1) {
-                parts.push(self.element(object, self.constant(Type::LONG, index, pos))?);
+                let place = self.element(object, self.constant(Type::LONG, index, pos))?;
+                parts.push(Piece { place, declared: place.ty });
             }
         } else if self.is_tuple_like(object.ty, pos)? {
             for index in 0..names.len() {
                 let element = self.tuple_element(object, index, pos)?;
-                parts.push(self.held_reference(element, out)?);
+                let place = self.held_reference(element, out)?;
+                let arguments = [Argument::Value(Type::SIZE, index as u64), Argument::Type(object.ty.unqualified())];
+                let declared = self.standard_type("tuple_element_t", &arguments, pos)?;
+                parts.push(Piece { place, declared: self.qualified(declared, object.ty.qualifiers) });
             }
         } else if let Some(mut class) = object.ty.class() {
             while let Layout { fields: [], bases: [base], .. } = self.layout(class, pos)? {
                 class = base.class;
             }
             let (object, layout) = (self.as_base(object, class)?, self.layout(class, pos)?);
-            parts.extend(layout.fields.iter().map(|field| self.field_of(object, field)));
+            parts.extend(layout.fields.iter().map(|field| self.field_piece(object, field)));
         }
         if parts.len() != names.len() {
             fail!(pos, "{} does not have {} parts to bind", self.describe(object), names.len());
         }
-        names.iter().zip(parts).for_each(|(name, part)| self.bind(self.context.scope, name, pos, Entity::Value(part)));
+        for (name, part) in names.iter().zip(parts) {
+            self.bind(self.context.scope, name, pos, Entity::Piece(self.alloc(part)));
+        }
         Ok(())
+    }
+
+    fn field_piece(&self, object: Node<'a>, field: &Field<'a>) -> Piece<'a> {
+        let place = self.field_of(object, field);
+        Piece { place, declared: if field.ty.is_reference() { field.ty } else { place.ty } }
     }
 
     fn is_tuple_like(&mut self, ty: Type<'a>, pos: Pos) -> Result<bool> {

@@ -23,6 +23,7 @@ mod disguised_casts;
 mod display;
 pub mod entities;
 mod enums;
+mod exceptions;
 mod expressions;
 mod functions;
 mod guides;
@@ -39,6 +40,7 @@ mod operators;
 mod oracle;
 mod overloads;
 mod packs;
+mod queries;
 mod requests;
 mod resolve;
 mod special;
@@ -113,6 +115,8 @@ struct Context<'a> {
     closure: Option<Node<'a>>,
     /// Inside `sizeof`, `decltype` and the like.
     is_unevaluated: bool,
+    /// In an operand of `noexcept`, what it has called so far.
+    callees: Option<Vec<exceptions::Callee>>,
     /// What `auto` stands for in the type being resolved.
     auto: Option<Type<'a>>,
     expansions: Vec<packs::Expansion>,
@@ -129,6 +133,7 @@ impl Context<'_> {
             this: None,
             closure: None,
             is_unevaluated: false,
+            callees: None,
             auto: None,
             expansions: Vec::new(),
             temporaries: 0,
@@ -214,8 +219,10 @@ impl<'a> Sema<'a> {
     /// Checks what will not run on the device: an operand of `sizeof`, say, or a constant expression.
     fn unevaluated<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = (std::mem::replace(&mut self.context.is_unevaluated, true), self.context.temporaries);
+        let callees = self.context.callees.take();
         let result = work(self);
         (self.context.is_unevaluated, self.context.temporaries) = outer;
+        self.context.callees = callees;
         result
     }
 

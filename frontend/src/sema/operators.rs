@@ -276,8 +276,9 @@ impl<'a> Sema<'a> {
     pub(super) fn binary(&mut self, operator: &'a str, left: Node<'a>, right: Node<'a>, pos: Pos) -> Result<Node<'a>> {
         if let ("=", Some(class)) = (operator, left.ty.class())
             && right.ty.class() == Some(class)
-            && let SpecialMembers { assigns_trivially: true, has_greedy_assignment: false, .. } =
-                self.special(class, pos)?
+            && let SpecialMembers {
+                assigns_trivially: true, has_fixed_field: false, has_greedy_assignment: false, ..
+            } = self.special(class, pos)?
         {
             let target = self.materialize(left).map(|left| self.with_category(left, Category::Lvalue))?;
             return self.assignable(target, pos).and_then(|target| self.assign_memberwise(target, right));
@@ -491,13 +492,12 @@ impl<'a> Sema<'a> {
             }
         }
         let (a, b) = (self.scalar_operand(yes)?, self.scalar_operand(no)?);
-        if a.ty.kind == b.ty.kind && a.ty.class().is_none() && bit_field_of(yes).or(bit_field_of(no)).is_none() {
-            Ok(Some([a, b]))
+        if a.ty.kind == b.ty.kind && a.ty.class().is_none() {
+            // Under nvcc two bit-fields of one type give that type, where GCC goes on to promote by width.
+            Ok(Some([self.forget_bit_field(a), self.forget_bit_field(b)]))
         } else if self.is_number(a.ty) && self.is_number(b.ty) {
             let ty = self.common_type(self.promote(a, yes).ty, self.promote(b, no).ty);
             Ok(Some([self.forget_bit_field(self.scalar_cast(a, ty)), self.forget_bit_field(self.scalar_cast(b, ty))]))
-        } else if a.ty.kind == b.ty.kind && a.ty.class().is_none() {
-            Ok(Some([a, b]))
         } else {
             self.common_pointers(a, b)
         }

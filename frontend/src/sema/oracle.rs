@@ -23,9 +23,12 @@ impl<'a> Sema<'a> {
                 NameKind::ValueTemplate
             }
             Entity::Pack(&[first, ..]) | Entity::Expansion(&first) => self.name_kind(first, ""),
-            Entity::Functions(_) | Entity::Local(_) | Entity::Variable(_) | Entity::Value(_) | Entity::Field(..) => {
-                NameKind::Value
-            }
+            Entity::Functions(_)
+            | Entity::Local(_)
+            | Entity::Variable(_)
+            | Entity::Value(_)
+            | Entity::Piece(_)
+            | Entity::Field(..) => NameKind::Value,
             Entity::Namespace(_) | Entity::Pack(_) | Entity::Parameter(_) | Entity::Failed(_) => NameKind::Unknown,
         }
     }

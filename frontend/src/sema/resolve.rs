@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result, fail};
 use crate::limits::MAX_TYPE_PARTS;
 use crate::syntax::ast::{self, TypeExpr, TypeExprKind};
 use crate::text::token::Pos;
-use crate::tree::{Category, Node};
+use crate::tree::Node;
 use crate::types::*;
 
 /// Whether the type is built on `auto` or `decltype(auto)`.
@@ -243,43 +243,6 @@ impl<'a> Sema<'a> {
                 })
             }
             Err(error) => Err(error),
-        }
-    }
-
-    fn decltype(&mut self, operand: &'a ast::Expr<'a>) -> Result<Type<'a>> {
-        let value = self.unevaluated(|sema| sema.typed_expression(operand))?;
-        self.declared_type(operand, value)
-    }
-
-    /// What `decltype` gives for an expression that has been checked.
-    pub(super) fn declared_type(&mut self, operand: &'a ast::Expr<'a>, value: Node<'a>) -> Result<Type<'a>> {
-        let entity = match operand.kind {
-            ast::ExprKind::Name(name) => Some(self.find(name, Wanted::Any)?),
-            ast::ExprKind::Member { object, is_arrow, name } => {
-                let object = self.unevaluated(|sema| sema.member_object(object, is_arrow))?;
-                object.ty.class().map(|class| self.find_member(class, name)).transpose()?
-            }
-            _ => None,
-        };
-        Ok(match (entity, value.category) {
-            (Some(Entity::Local(local)), _) => self.locals[local].ty,
-            (Some(Entity::Variable(variable)), _) => self.variable_type(variable)?,
-            (Some(Entity::Field(class, name)), _) => self.field(class, name, operand.pos)?.declared,
-            (Some(_), _) | (None, Category::Value) => value.ty,
-            (None, Category::Lvalue) => self.reference_to(value.ty, ReferenceKind::Lvalue),
-            (None, Category::Expiring) => self.reference_to(value.ty, ReferenceKind::Rvalue),
-        })
-    }
-
-    /// The type that `sizeof` and its like are asked about.
-    pub(super) fn type_of_operand(&mut self, operand: &'a ast::TemplateArgument<'a>) -> Result<Type<'a>> {
-        match *operand {
-            ast::TemplateArgument::Type(ty) => self.resolve(ty),
-            ast::TemplateArgument::Expr(value) => match self.named_type(value)? {
-                Some(ty) => Ok(ty),
-                None => Ok(self.unevaluated(|sema| sema.typed_expression(value))?.ty),
-            },
-            ast::TemplateArgument::Expansion(inner) => self.type_of_operand(inner),
         }
     }
 

@@ -4,7 +4,7 @@ use warpc_ir::Op;
 
 use super::Sema;
 use super::entities::*;
-use crate::error::{Result, attempt};
+use crate::error::{Result, attempt, fail};
 use crate::syntax::ast::{self, Declarator, Specifiers};
 use crate::text::outline::{CONSTRUCTOR, DESTRUCTOR};
 use crate::text::token::Pos;
@@ -86,8 +86,8 @@ impl<'a> Sema<'a> {
         let has_defaults = layout.fields.iter().any(|field| field.initializer.is_given());
         let is_closure = self.classes[class].call_operator.is_some();
         let is_simple = !layout.is_polymorphic;
-        let constructs_trivially =
-            is_simple && !has_defaults && (constructors.is_empty() || constructors.iter().any(is_default));
+        let has_implicit_default = constructors.is_empty() || constructors.iter().any(is_default);
+        let constructs_trivially = is_simple && !has_defaults && has_implicit_default;
         let is_aggregate = is_simple
             && !layout.has_hidden_fields
             && !has_inherited
@@ -104,6 +104,8 @@ impl<'a> Sema<'a> {
             assigns_trivially: is_simple && !assigning.is_provided,
             destroys_trivially: destructors.iter().all(is_idle),
             is_aggregate,
+            has_fixed_field: layout.fields.iter().any(|field| field.ty.is_reference() || field.ty.qualifiers.is_const),
+            has_unset_field: has_implicit_default && self.has_unset_part(layout, pos)?,
             has_greedy_constructor: constructing.is_rivalled,
             has_greedy_assignment: assigning.is_rivalled,
         };
@@ -114,9 +116,25 @@ impl<'a> Sema<'a> {
             special.copies_trivially &= inner.copies_trivially;
             special.assigns_trivially &= inner.assigns_trivially;
             special.destroys_trivially &= inner.destroys_trivially;
+            special.has_fixed_field |= inner.has_fixed_field && inner.assigns_trivially;
         }
         self.classes[class].special = Some(special);
         Ok(special)
+    }
+
+    /// Whether building the bases and fields by default would leave a reference or a constant without a value.
+    fn has_unset_part(&mut self, layout: &Layout<'a>, pos: Pos) -> Result<bool> {
+        let mut is_unset = false;
+        for base in layout.bases {
+            is_unset |= self.special(base.class, pos)?.has_unset_field;
+        }
+        for field in layout.fields.iter().filter(|field| !layout.is_union && !field.initializer.is_given()) {
+            is_unset |= match field.ty.innermost().class() {
+                Some(class) => self.special(class, pos)?.has_unset_field,
+                None => field.ty.is_reference() || field.ty.qualifiers.is_const,
+            };
+        }
+        Ok(is_unset)
     }
 
     /// Declares the special members that the class leaves to the compiler.
@@ -124,7 +142,7 @@ impl<'a> Sema<'a> {
         if self.classes[class].has_implicit_members {
             return Ok(());
         }
-        self.special(class, pos)?;
+        let special = self.special(class, pos)?;
         self.classes[class].has_implicit_members = true;
         let (constructing, assigning) = (self.copiers(class, CONSTRUCTOR)?, self.copiers(class, ASSIGNMENT)?);
         let has_constructor = !self.declared_functions(class, CONSTRUCTOR)?.is_empty();
@@ -139,7 +157,7 @@ impl<'a> Sema<'a> {
             (CONSTRUCTOR, Some(copied), !constructing.copies && !declares_move),
             (CONSTRUCTOR, Some(moved), may_move),
             (ASSIGNMENT, Some(copied), !assigning.copies && !declares_move),
-            (ASSIGNMENT, Some(moved), may_move),
+            (ASSIGNMENT, Some(moved), may_move && !special.has_fixed_field),
             (DESTRUCTOR, None, !has_destructor),
         ];
         for (name, parameter, _) in members.into_iter().filter(|&(_, _, is_wanted)| is_wanted) {
@@ -254,6 +272,9 @@ impl<'a> Sema<'a> {
     pub(super) fn assign_memberwise(&mut self, target: Node<'a>, source: Node<'a>) -> Result<Node<'a>> {
         let pos = target.pos;
         let special = target.ty.innermost().class().map(|class| self.special(class, pos)).transpose()?;
+        if special.is_some_and(|special| special.has_fixed_field) && target.ty.class().is_some() {
+            fail!(pos, "`{}` cannot be assigned to: it has a reference or `const` field", self.type_name(target.ty));
+        }
         if special.is_none_or(|special| special.assigns_trivially) {
             let source = self.materialize(source)?;
             return Ok(self.lvalue(ExprKind::Assign { target, value: self.read(source) }, target.ty, pos));

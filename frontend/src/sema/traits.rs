@@ -38,12 +38,13 @@ impl<'a> Sema<'a> {
             ("base_of", &[base, derived]) => self.derivation(derived, base, pos)?.is_some(),
             ("convertible", [from, to]) if from.is_void() || to.is_void() => from.is_void() && to.is_void(),
             ("convertible", &[from, to]) => attempt(self.convert(self.declval(from, pos), to))?.is_some(),
-            ("assignable", &[to, from]) => {
-                attempt(self.binary("=", self.declval(to, pos), self.declval(from, pos), pos))?.is_some()
+            ("assignable" | "nothrow_assignable", &[to, from]) => {
+                let (to, from) = (self.declval(to, pos), self.declval(from, pos));
+                self.is_possible(question, pos, |sema| sema.binary("=", to, from, pos))?
             }
-            ("constructible", [ty, from @ ..]) => {
+            ("constructible" | "nothrow_constructible", [ty, from @ ..]) => {
                 let values = self.arena.alloc_slice_fill_iter(from.iter().map(|&ty| self.declval(ty, pos)));
-                attempt(self.initialize(*ty, Initializer::Direct(values), pos))?.is_some()
+                self.is_possible(question, pos, |sema| sema.initialize(*ty, Initializer::Direct(values), pos))?
             }
             (_, &[ty]) => match ty.innermost().class() {
                 Some(class) => self.answer_for_class(question, class, pos)?,
@@ -57,6 +58,20 @@ impl<'a> Sema<'a> {
         })
     }
 
+    /// Whether `check` succeeds, and does not throw if the question asks that too.
+    fn is_possible(
+        &mut self,
+        question: &str,
+        pos: Pos,
+        check: impl FnOnce(&mut Self) -> Result<Node<'a>>,
+    ) -> Result<bool> {
+        if question.starts_with("nothrow") {
+            Ok(attempt(self.is_noexcept(pos, check))? == Some(true))
+        } else {
+            Ok(attempt(check(self))?.is_some())
+        }
+    }
+
     fn answer_for_class(&mut self, question: &str, class: ClassId, pos: Pos) -> Result<bool> {
         let (layout, special) = (self.layout(class, pos)?, self.special(class, pos)?);
         let is_copyable = special.copies_trivially && special.assigns_trivially && special.destroys_trivially;
@@ -67,7 +82,8 @@ impl<'a> Sema<'a> {
             "aggregate" => special.is_aggregate,
             "trivially_destructible" => special.destroys_trivially,
             "trivially_copyable" => is_copyable,
-            "standard_layout" => !layout.is_polymorphic,
+            "standard_layout" => layout.is_standard,
+            "pod" => is_copyable && special.constructs_trivially && layout.is_standard,
             _ => is_copyable && special.constructs_trivially,
         })
     }

@@ -118,8 +118,17 @@ pub struct FunctionType<'a> {
     pub is_variadic: bool,
     pub this_qualifiers: Qualifiers,
     pub this_reference: Option<ReferenceKind>,
+    pub noexcept: Noexcept<'a>,
     /// A trailing `requires` clause.
     pub constraint: Option<&'a Expr<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Noexcept<'a> {
+    Unspecified,
+    Always,
+    /// With its parentheses. Few programs ask, so it is parsed only then.
+    If(Tokens<'a>),
 }
 
 impl<'a> FunctionType<'a> {
@@ -130,6 +139,7 @@ impl<'a> FunctionType<'a> {
             is_variadic: false,
             this_qualifiers: Qualifiers::default(),
             this_reference: None,
+            noexcept: Noexcept::Unspecified,
             constraint: None,
         }
     }

@@ -116,13 +116,17 @@ impl<'a> Parser<'a, '_> {
         let (pos, is_compound) = (self.pos(), self.is_at("{"));
         let value = if is_compound { self.enclosed("{", "}", Self::expression)? } else { self.expression()? };
         let value = self.alloc(value);
-        self.eat("noexcept");
+        let is_quiet = self.eat("noexcept").then(|| self.alloc(Expr { kind: ExprKind::Noexcept(value), pos }));
         if !self.eat("->") {
-            return Ok(Requirement::Valid(TemplateArgument::Expr(value)));
+            return Ok(is_quiet.map_or(Requirement::Valid(TemplateArgument::Expr(value)), Requirement::Holds));
         }
         let parenthesized = self.alloc(Expr { kind: ExprKind::Parenthesized(value), pos });
         let ty = self.type_node(TypeExprKind::Decltype(parenthesized), pos);
         let concept = self.name(NameUse::Type)?;
-        Ok(Requirement::Holds(self.applied(concept, TemplateArgument::Type(ty))))
+        let has_type = self.applied(concept, TemplateArgument::Type(ty));
+        Ok(Requirement::Holds(match is_quiet {
+            Some(is_quiet) => self.alloc(Expr { kind: ExprKind::Binary("&&", is_quiet, has_type), pos }),
+            None => has_type,
+        }))
     }
 }

@@ -16,6 +16,7 @@ fn is_trait(name: &str) -> bool {
         matches!(rest, "same" | "class" | "union" | "enum" | "empty" | "base_of" | "convertible" | "constructible")
             || matches!(rest, "assignable" | "polymorphic" | "abstract" | "aggregate" | "function" | "trivial")
             || matches!(rest, "trivially_copyable" | "trivially_destructible" | "standard_layout" | "pod")
+            || matches!(rest, "nothrow_constructible" | "nothrow_assignable")
     })
 }
 
@@ -25,7 +26,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// expression: assignment (`,` assignment)*
-    pub(super) fn expression(&mut self) -> Result<Expr<'a>> {
+    pub fn expression(&mut self) -> Result<Expr<'a>> {
         let mut left = self.assignment()?;
         while self.is_at(",") && self.text(1) != "..." {
             let pos = self.pos();

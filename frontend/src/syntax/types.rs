@@ -476,8 +476,19 @@ impl<'a> Parser<'a, '_> {
                 "volatile" => function.this_qualifiers.is_volatile = true,
                 "&" => function.this_reference = Some(ReferenceKind::Lvalue),
                 "&&" => function.this_reference = Some(ReferenceKind::Rvalue),
-                "noexcept" | "throw" if self.text(1) == "(" => drop(self.advance()),
-                "noexcept" | "__restrict__" => {}
+                "noexcept" if self.text(1) == "(" => {
+                    self.advance();
+                    function.noexcept = Noexcept::If(self.skip_group());
+                    continue;
+                }
+                "throw" if self.text(1) == "(" => {
+                    self.advance();
+                    if self.text(1) == ")" {
+                        function.noexcept = Noexcept::Always;
+                    }
+                }
+                "noexcept" => function.noexcept = Noexcept::Always,
+                "__restrict__" => {}
                 "->" => {
                     self.advance();
                     function.result = self.nested(Self::type_id)?;
