@@ -43,4 +43,7 @@ int main() {
   fill<<<1, 4>>>(data, both);
   show("host and device", data);
   printf("on the host: %d\n", both(7));
+  int *__restrict__ alone = data;
+  each<<<1, 32>>>(n, [=] __device__(int i) { alone[i] -= 50; });
+  show("restricted", data);
 }

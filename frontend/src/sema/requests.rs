@@ -23,7 +23,7 @@ impl<'a> Sema<'a> {
         let Ok(tokens) = token::prepare(Lexer::new(self.arena, text, 0).collect(), u32::MAX / 2) else {
             fail!(pos, "this does not name a kernel")
         };
-        let simplified = without_function_types(&without_host_closures(&tokens));
+        let simplified = without_restrict(&without_function_types(&without_host_closures(&tokens)));
         let tokens = self.list(&token::prepare(simplified, u32::MAX / 2).unwrap_or(tokens));
         if tokens.windows(2).any(|pair| pair[0].text == "{" && pair[1].text == "lambda") {
             let advice = "mark it `__device__`, and define it in a function that is outside any class body";
@@ -47,6 +47,18 @@ impl<'a> Sema<'a> {
             _ => fail!(pos, "this is not a kernel or a device variable"),
         }
     }
+}
+
+/// A demangler writes `__restrict__` as `restrict`, which is an ordinary name to us. It is no part of our types.
+fn without_restrict<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut kept: Vec<Token<'a>> = Vec::new();
+    for &token in tokens {
+        let follows_pointer = kept.last().is_some_and(|last| matches!(last.text, "*" | "const" | "volatile"));
+        if token.text != "restrict" || !follows_pointer {
+            kept.push(token);
+        }
+    }
+    kept
 }
 
 /// Drops the last argument of each `__warpc_both`: the host's closure type, which has no name that we could read.
