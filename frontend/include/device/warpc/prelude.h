@@ -3,6 +3,7 @@
 #include <vector_types.h>
 #include <warpc/threads.h>
 #include <warpc/atomics.h>
+#include <warpc/gnu_atomics.h>
 #include <warpc/integers.h>
 #include <warpc/dpx.h>
 #include <warpc/floats.h>
