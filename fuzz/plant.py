@@ -25,7 +25,8 @@ def plant(text: str, number: int, fault: Fault) -> str:
     context, right = fault.get("follows", ""), fault["right"]
     if text.count(context + right) != 1:
         sys.exit(f"fault {number}: `{right}` occurs {text.count(context + right)} times in {fault['file']}")
-    switch = f'(if std::env::var_os("FAULT_{number}").is_some() {{ {fault["wrong"]} }} else {{ {right} }})'
+    choice = f'if std::env::var_os("FAULT_{number}").is_some() {{ {fault["wrong"]} }} else {{ {right} }}'
+    switch = f"std::convert::identity({choice})"  # Bare parentheses would draw warnings.
     return text.replace(context + right, context + switch)
 
 
