@@ -64,7 +64,8 @@ template <class To, class From> __forceinline__ To recast(const From &from) {
 #define WARPC_BITS __warpc_atomics::Bits<T>
 
 #define WARPC_UPDATE(name, function, Operand, is_allowed, sign) \
-  template <class T> __forceinline__ WARPC_VALUE __nv_atomic_fetch_##name(T *address, WARPC_VALUE value, WARPC_ORDER) { \
+  template <class T> \
+  __forceinline__ WARPC_VALUE __nv_atomic_fetch_##name(T *address, WARPC_VALUE value, WARPC_ORDER) { \
     static_assert(sizeof(T) >= 4 && std::is_allowed<T>, "this atomic operation does not take this type"); \
     using Held = __warpc_atomics::Operand<T>; \
     __warpc_atomics::Ordered ordered(order, scope); \
