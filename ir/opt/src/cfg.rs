@@ -110,8 +110,7 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
         return false;
     }
     let cfg = Cfg::new(function);
-    let is_header =
-        |block: Block| cfg.predecessors(block).last().is_some_and(|&last| cfg.position(last) >= cfg.position(block));
+    let is_header = |block: Block| cfg.is_cycle_entry(block);
     let mut shortcuts = SecondaryMap::<Block, Option<Edge>>::new();
     for &block in cfg.order()[1..].iter().rev() {
         if let Terminator::Jump(edge) = &function[block].terminator

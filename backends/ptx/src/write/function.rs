@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{Arguments, Write};
+use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use warpc_ir::*;
 
 use super::Writer;
@@ -18,6 +20,9 @@ macro_rules! emit {
 }
 pub(super) use emit;
 
+/// A guess that spares the text most of its growth.
+const BYTES_PER_INSTRUCTION: usize = 40;
+
 pub struct FunctionWriter<'w, 'a> {
     pub writer: &'w mut Writer<'a>,
     pub function: &'a Function,
@@ -28,6 +33,8 @@ pub struct FunctionWriter<'w, 'a> {
     pub loc: Loc,
     /// How many signatures of indirect calls have been declared.
     pub prototypes: u32,
+    /// The mnemonics that have been put together, by operation, operand type and result type.
+    pub mnemonics: FxHashMap<(Op, Type, Type), Option<Rc<str>>>,
     registers: SecondaryMap<Value, Option<Operand>>,
     /// Where predecessors leave a parameter's value if they cannot write its own register.
     inboxes: SecondaryMap<Value, Option<Operand>>,
@@ -56,7 +63,8 @@ impl<'a> Writer<'a> {
             counts: [0; CLASSES.len()],
             labels: SecondaryMap::new(),
             written_loc: Loc::NONE,
-            body: String::new(),
+            body: String::with_capacity(BYTES_PER_INSTRUCTION * function.inst_count()),
+            mnemonics: FxHashMap::default(),
             error: None,
         };
         writer.blocks();
@@ -71,6 +79,7 @@ impl<'a> Writer<'a> {
         }
         self.out += "{\n";
         self.declarations(function, counts);
+        self.out.reserve(body.len() + 3);
         let _ = writeln!(self.out, "\n{body}}}");
         Ok(())
     }
@@ -117,10 +126,13 @@ impl FunctionWriter<'_, '_> {
                 writeln!(self.body, "\t.loc {} {} {}", u32::from(self.loc.file) + 1, self.loc.line, self.loc.column);
             self.written_loc = self.loc;
         }
-        let start = self.body.len() + 1;
-        let _ = writeln!(self.body, "\t{instruction};");
-        let mnemonic = self.body[start..].split([' ', ';']).next().unwrap_or_default();
+        self.body.push('\t');
+        let start = self.body.len();
+        let _ = self.body.write_fmt(instruction);
+        let text = &self.body[start..];
+        let mnemonic = &text[..text.bytes().position(|byte| byte == b' ').unwrap_or(text.len())];
         let result = self.writer.require_instruction(mnemonic, self.loc);
+        self.body.push_str(";\n");
         self.report(result);
     }
 
@@ -131,7 +143,9 @@ impl FunctionWriter<'_, '_> {
 
     /// Keeps the first error.
     pub fn report(&mut self, result: Result<(), Diagnostic>) {
-        self.error = self.error.take().or(result.err());
+        if let Err(error) = result {
+            self.error.get_or_insert(error);
+        }
     }
 
     pub fn unexpanded(&mut self, op: Op) {

@@ -1,5 +1,7 @@
 //! Chooses the PTX for each operation.
 
+use std::rc::Rc;
+
 use warpc_ir::*;
 
 use super::folding::Factor;
@@ -15,6 +17,69 @@ fn float_modifiers(mode: FloatMode, ty: Type) -> String {
 
 fn flush(ftz: bool, ty: Type) -> &'static str {
     if ftz && matches!(ty.element(), Type::F32 | Type::F16) { ".ftz" } else { "" }
+}
+
+/// The mnemonic of an operation that is one instruction with the same operands in the same order.
+fn mnemonic(op: Op, from: Type, to: Type) -> Option<String> {
+    let (bits, signed) = (register_type(from), number_type(from, Sign::Signed));
+    let with_sign = |name: &str, sign: Sign| format!("{name}.{}", number_type(from, sign));
+    let extreme = |name: &str, mode: MinMaxMode| {
+        format!("{name}{}{}.{to}", flush(mode.ftz, to), if mode.propagate_nan { ".NaN" } else { "" })
+    };
+    Some(match op {
+        Op::Add | Op::PtrAdd => format!("add.{signed}"),
+        Op::Sub | Op::Abs => format!("{op}.{signed}"),
+        Op::Mul => format!("mul.lo.{signed}"),
+        Op::MulHi(sign) => with_sign("mul.hi", sign),
+        Op::Div(sign) => with_sign("div", sign),
+        Op::Rem(sign) => with_sign("rem", sign),
+        Op::Min(sign) => with_sign("min", sign),
+        Op::Max(sign) => with_sign("max", sign),
+        Op::Shr(sign) => with_sign("shr", sign),
+        Op::And | Op::Or | Op::Xor | Op::Shl | Op::Popc | Op::Clz | Op::Brev | Op::Permute => {
+            format!("{op}.{bits}")
+        }
+        Op::FunnelLeft => "shf.l.wrap.b32".to_owned(),
+        Op::FunnelRight => "shf.r.wrap.b32".to_owned(),
+        Op::ICmp(cond) => {
+            let relation = &cond.name()[cond.name().len() - 2..];
+            format!("setp.{relation}.{}", number_type(from, cond.sign().unwrap_or(Sign::Signed)))
+        }
+        Op::FAdd(mode) => format!("add{}", float_modifiers(mode, to)),
+        Op::FSub(mode) => format!("sub{}", float_modifiers(mode, to)),
+        Op::FMul(mode) => format!("mul{}", float_modifiers(mode, to)),
+        Op::Fma(mode) => format!("fma{}", float_modifiers(mode, to)),
+        Op::FDiv(mode) => format!("div{}", float_modifiers(mode, to)),
+        Op::FSqrt(mode) => format!("sqrt{}", float_modifiers(mode, to)),
+        Op::FNeg => format!("neg.{to}"),
+        Op::FAbs if to.element() != Type::F16 => format!("abs.{to}"),
+        Op::FMin(mode) => extreme("min", mode),
+        Op::FMax(mode) => extreme("max", mode),
+        Op::FCmp { cond, ftz } => format!("setp.{cond}{}.{from}", flush(ftz, from)),
+        Op::FRound(mode) => format!("cvt.{}i{}.{to}.{to}", mode.rounding, flush(mode.ftz && to == Type::F32, to)),
+        Op::Extend(sign) if from != Type::I1 => {
+            format!("cvt.{}.{}", number_type(to, sign), number_type(from, sign))
+        }
+        Op::Trunc if from == Type::I16 => "mov.b16".to_owned(),
+        Op::Trunc => format!("cvt.u{}.u{}", to.bits().max(16), from.bits()),
+        Op::Bitcast if to == Type::I1 => "mov.pred".to_owned(),
+        Op::Bitcast => format!("mov.b{}", to.bits().max(16)),
+        Op::FConvert(mode) => {
+            let exact = from == to || from.bits() < to.bits();
+            let rounding = if exact { String::new() } else { format!(".{}", mode.rounding) };
+            let flush = flush(mode.ftz && (from == Type::F32 || to == Type::F32), Type::F32);
+            format!("cvt{rounding}{flush}{}.{to}.{from}", if mode.saturate { ".sat" } else { "" })
+        }
+        Op::IntToFloat(sign, rounding) => format!("cvt.{rounding}.{to}.{}", number_type(from, sign)),
+        Op::FloatToInt(sign, mode) => {
+            let flush = flush(mode.ftz && from == Type::F32, from);
+            format!("cvt.{}i{flush}.{}.{from}", mode.rounding, number_type(to, sign))
+        }
+        Op::ToGeneric(Space::Global) => "cvta.global.u64".to_owned(),
+        Op::FromGeneric(Space::Global) => "cvta.to.global.u64".to_owned(),
+        Op::InSpace(space) => format!("isspacep.{space}"),
+        _ => return None,
+    })
 }
 
 impl FunctionWriter<'_, '_> {
@@ -39,67 +104,8 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    /// The mnemonic of an operation that is one instruction with the same operands in the same order.
-    fn mnemonic(&self, op: Op, from: Type, to: Type) -> Option<String> {
-        let (bits, signed) = (register_type(from), number_type(from, Sign::Signed));
-        let with_sign = |name: &str, sign: Sign| format!("{name}.{}", number_type(from, sign));
-        let extreme = |name: &str, mode: MinMaxMode| {
-            format!("{name}{}{}.{to}", flush(mode.ftz, to), if mode.propagate_nan { ".NaN" } else { "" })
-        };
-        Some(match op {
-            Op::Add | Op::PtrAdd => format!("add.{signed}"),
-            Op::Sub | Op::Abs => format!("{op}.{signed}"),
-            Op::Mul => format!("mul.lo.{signed}"),
-            Op::MulHi(sign) => with_sign("mul.hi", sign),
-            Op::Div(sign) => with_sign("div", sign),
-            Op::Rem(sign) => with_sign("rem", sign),
-            Op::Min(sign) => with_sign("min", sign),
-            Op::Max(sign) => with_sign("max", sign),
-            Op::Shr(sign) => with_sign("shr", sign),
-            Op::And | Op::Or | Op::Xor | Op::Shl | Op::Popc | Op::Clz | Op::Brev | Op::Permute => {
-                format!("{op}.{bits}")
-            }
-            Op::FunnelLeft => "shf.l.wrap.b32".to_owned(),
-            Op::FunnelRight => "shf.r.wrap.b32".to_owned(),
-            Op::ICmp(cond) => {
-                let relation = &cond.name()[cond.name().len() - 2..];
-                format!("setp.{relation}.{}", number_type(from, cond.sign().unwrap_or(Sign::Signed)))
-            }
-            Op::FAdd(mode) => format!("add{}", float_modifiers(mode, to)),
-            Op::FSub(mode) => format!("sub{}", float_modifiers(mode, to)),
-            Op::FMul(mode) => format!("mul{}", float_modifiers(mode, to)),
-            Op::Fma(mode) => format!("fma{}", float_modifiers(mode, to)),
-            Op::FDiv(mode) => format!("div{}", float_modifiers(mode, to)),
-            Op::FSqrt(mode) => format!("sqrt{}", float_modifiers(mode, to)),
-            Op::FNeg => format!("neg.{to}"),
-            Op::FAbs if to.element() != Type::F16 => format!("abs.{to}"),
-            Op::FMin(mode) => extreme("min", mode),
-            Op::FMax(mode) => extreme("max", mode),
-            Op::FCmp { cond, ftz } => format!("setp.{cond}{}.{from}", flush(ftz, from)),
-            Op::FRound(mode) => format!("cvt.{}i{}.{to}.{to}", mode.rounding, flush(mode.ftz && to == Type::F32, to)),
-            Op::Extend(sign) if from != Type::I1 => {
-                format!("cvt.{}.{}", number_type(to, sign), number_type(from, sign))
-            }
-            Op::Trunc if from == Type::I16 => "mov.b16".to_owned(),
-            Op::Trunc => format!("cvt.u{}.u{}", to.bits().max(16), from.bits()),
-            Op::Bitcast if to == Type::I1 => "mov.pred".to_owned(),
-            Op::Bitcast => format!("mov.b{}", to.bits().max(16)),
-            Op::FConvert(mode) => {
-                let exact = from == to || from.bits() < to.bits();
-                let rounding = if exact { String::new() } else { format!(".{}", mode.rounding) };
-                let flush = flush(mode.ftz && (from == Type::F32 || to == Type::F32), Type::F32);
-                format!("cvt{rounding}{flush}{}.{to}.{from}", if mode.saturate { ".sat" } else { "" })
-            }
-            Op::IntToFloat(sign, rounding) => format!("cvt.{rounding}.{to}.{}", number_type(from, sign)),
-            Op::FloatToInt(sign, mode) => {
-                let flush = flush(mode.ftz && from == Type::F32, from);
-                format!("cvt.{}i{flush}.{}.{from}", mode.rounding, number_type(to, sign))
-            }
-            Op::ToGeneric(Space::Global) => "cvta.global.u64".to_owned(),
-            Op::FromGeneric(Space::Global) => "cvta.to.global.u64".to_owned(),
-            Op::InSpace(space) => format!("isspacep.{space}"),
-            _ => return None,
-        })
+    fn mnemonic(&mut self, op: Op, from: Type, to: Type) -> Option<Rc<str>> {
+        self.mnemonics.entry((op, from, to)).or_insert_with(|| mnemonic(op, from, to).map(Rc::from)).clone()
     }
 
     fn computation(&mut self, inst: &InstData) {

@@ -72,7 +72,7 @@ pub enum Operand {
 impl Display for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Operand::Register { class, number } => write!(f, "{}{number}", CLASSES[class].1),
+            Operand::Register { class, number } => f.write_str(CLASSES[class].1).and_then(|()| number.fmt(f)),
             Operand::Constant(Type::F32, bits) => write!(f, "0f{bits:08X}"),
             Operand::Constant(Type::F64, bits) => write!(f, "0d{bits:016X}"),
             Operand::Constant(Type::I1 | Type::I8, bits) => write!(f, "{bits}"),

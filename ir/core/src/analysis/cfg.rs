@@ -98,6 +98,12 @@ impl Cfg {
         self.positions[block] != u32::MAX
     }
 
+    /// Whether an edge leads to the block from itself or from later in the [`order`](Cfg::order).
+    #[inline]
+    pub fn is_cycle_entry(&self, block: Block) -> bool {
+        self.predecessors(block).last().is_some_and(|&last| self.position(last) >= self.position(block))
+    }
+
     /// The shortest stretches of [`order`](Cfg::order) that hold every cycle.
     pub fn cyclic_ranges(&self) -> Vec<std::ops::Range<usize>> {
         let mut ranges: Vec<std::ops::Range<usize>> = Vec::new();

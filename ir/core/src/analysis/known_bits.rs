@@ -77,6 +77,37 @@ pub struct KnownBits {
     table: SecondaryMap<Value, Bits>,
 }
 
+/// The state of the search for what holds in cycles.
+struct Search<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    cfg: &'a Cfg,
+    is_passed_on: SecondaryMap<Inst, bool>,
+    reached: SecondaryMap<Block, bool>,
+}
+
+/// Whether nothing is known of an operation's result, whatever its operands.
+fn is_opaque(op: Op) -> bool {
+    matches!(op, Op::Load(_) | Op::Bitcast | Op::ICmp(_) | Op::FCmp { .. })
+}
+
+/// The instructions whose bits may reach the arguments that these blocks pass on.
+fn passed_on(function: &Function, blocks: &[Block]) -> SecondaryMap<Inst, bool> {
+    let edges = blocks.iter().flat_map(|&block| function[block].terminator.edges());
+    let mut pending: Vec<Value> = edges.flat_map(|edge| &edge.args).copied().collect();
+    let mut is_marked = SecondaryMap::new();
+    is_marked.resize(function.insts.len());
+    while let Some(value) = pending.pop() {
+        if let Some(inst) = function.def_inst(value).filter(|_| function.ty(value).is_int())
+            && !is_opaque(function[inst].op)
+            && !std::mem::replace(&mut is_marked[inst], true)
+        {
+            pending.extend(&function[inst].args);
+        }
+    }
+    is_marked
+}
+
 impl KnownBits {
     fn empty(function: &Function) -> KnownBits {
         let mut table = SecondaryMap::new();
@@ -86,39 +117,46 @@ impl KnownBits {
 
     /// Assumes the best of each loop, and weakens that until it holds.
     pub fn new(module: &Module, function: &Function, cfg: &Cfg) -> KnownBits {
-        KnownBits::up_to(module, function, cfg, cfg.order().len())
+        let mut known = KnownBits::of_cycles(module, function, cfg);
+        for &block in cfg.order() {
+            if !cfg.is_cycle_entry(block) {
+                known.update_params(function, cfg, block);
+            }
+            function[block].insts.iter().for_each(|&inst| known.update(module, function, inst));
+        }
+        known
     }
 
-    /// Stops after the last cycle, for a caller that goes on to update every value in order itself.
+    /// Knows only the parameters at which cycles are entered, for a caller that goes on to update every other value in
+    /// order itself.
     pub fn of_cycles(module: &Module, function: &Function, cfg: &Cfg) -> KnownBits {
-        KnownBits::up_to(module, function, cfg, 0)
-    }
-
-    fn up_to(module: &Module, function: &Function, cfg: &Cfg, end: usize) -> KnownBits {
         let mut known = KnownBits::empty(function);
-        let mut reached = SecondaryMap::<Block, bool>::new();
+        let cycles = cfg.cyclic_ranges();
+        let Some(last) = cycles.last() else { return known };
+        let mut search = Search {
+            module,
+            function,
+            cfg,
+            is_passed_on: passed_on(function, &cfg.order()[..last.end]),
+            reached: SecondaryMap::new(),
+        };
         let mut done = 0;
-        for cycle in cfg.cyclic_ranges() {
-            known.sweep(module, function, cfg, done..cycle.start, &mut reached);
-            while known.sweep(module, function, cfg, cycle.clone(), &mut reached) {}
+        for cycle in cycles {
+            known.sweep(&mut search, done..cycle.start);
+            while known.sweep(&mut search, cycle.clone()) {}
             done = cycle.end;
         }
-        known.sweep(module, function, cfg, done..end.max(done), &mut reached);
         known
     }
 
     /// Visits a stretch of the blocks once, and says whether a back edge weakened anything.
-    fn sweep(
-        &mut self,
-        module: &Module,
-        function: &Function,
-        cfg: &Cfg,
-        stretch: std::ops::Range<usize>,
-        reached: &mut SecondaryMap<Block, bool>,
-    ) -> bool {
+    fn sweep(&mut self, search: &mut Search, stretch: std::ops::Range<usize>) -> bool {
+        let Search { module, function, cfg, ref is_passed_on, ref mut reached } = *search;
         let mut weakened = false;
         for &block in &cfg.order()[stretch] {
-            function[block].insts.iter().for_each(|&inst| self.update(module, function, inst));
+            for &inst in function[block].insts.iter().filter(|&&inst| is_passed_on[inst]) {
+                self.update(module, function, inst);
+            }
             for edge in function[block].terminator.edges() {
                 let first = !std::mem::replace(&mut reached[edge.block], true);
                 let backward = cfg.position(edge.block) <= cfg.position(block);
@@ -175,7 +213,7 @@ impl KnownBits {
     fn derive(&self, module: &Module, function: &Function, inst: &InstData, ty: Type) -> Bits {
         let unknown = Bits::default();
         let arg = |index: usize| inst.args.get(index).map_or(unknown, |&value| self.get(function, value));
-        if matches!(inst.op, Op::Load(_) | Op::Bitcast | Op::ICmp(_) | Op::FCmp { .. }) {
+        if is_opaque(inst.op) {
             return unknown;
         }
         let (a, b) = (arg(0), arg(1));

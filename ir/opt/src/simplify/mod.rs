@@ -10,6 +10,8 @@ mod compare;
 mod convert;
 mod float;
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Bits, Cfg, DomTree, KnownBits, Visit, split_offset};
@@ -21,11 +23,22 @@ use crate::Context;
 const MAX_DEPTH: u32 = 12;
 
 /// A pure operation with one result.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Node {
     op: Op,
     ty: Type,
     args: [Option<Value>; 3],
+}
+
+/// Operands tell nodes apart so well that an operation's modifiers are not worth hashing.
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        if self.args[0].is_none() {
+            return self.op.hash(state);
+        }
+        std::mem::discriminant(&self.op).hash(state);
+        self.args.iter().flatten().for_each(|arg| arg.hash(state));
+    }
 }
 
 /// What a rule sees of the operation that defines a value.
@@ -93,7 +106,7 @@ impl Simplifier<'_> {
             self.assume(*condition, yes.block == block, 0);
         }
         // What a join's parameters hold follows from its predecessors, which have been visited unless they close a cycle.
-        if cfg.predecessors(block).last().is_some_and(|&last| cfg.position(last) < cfg.position(block)) {
+        if !cfg.is_cycle_entry(block) {
             self.known.update_params(self.function, cfg, block);
         }
         let fresh = Vec::with_capacity(self.function[block].insts.len());
@@ -171,6 +184,7 @@ impl Simplifier<'_> {
             }
             self.changed = true;
         } else {
+            self.known.update(self.module, self.function, inst);
             self.function[self.block].insts.push(inst);
         }
     }
