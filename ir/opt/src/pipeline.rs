@@ -52,12 +52,14 @@ passes! {
     UNROLL = "unroll", loops::unroll::fully, "unrolls loops with a known trip count";
     ROTATE = "rotate", loops::rotate::run, "moves a loop's test to its end";
     LICM = "licm", loops::hoist::run, "moves invariant code out of loops";
+    REGROUP = "regroup", loops::regroup::run, "brings together the invariant operands of a chain of logic";
     READ_ONLY = "read-only", memory::read_only::run, "marks loads of memory that the kernel never writes";
     LOADS = "loads", memory::forward::run, "removes repeated loads and overwritten stores";
     ACCUMULATE = "accumulate", loops::accumulate::run, "keeps in a register what a loop loads and stores at one place";
     STRENGTH = "strength", loops::strength::run, "turns multiplications in a loop's addresses into additions";
     UNROLL_PARTLY = "unroll-partly", loops::unroll::partly, "unrolls other loops a few times";
     ADDRESSES = "addresses", memory::addresses::run, "splits addresses into shared bases and constant offsets";
+    EARLY_LOADS = "early-loads", memory::early::run, "moves loads up across branches, to their neighbours";
     SHARE = "share", share::run, "does once, before a branch, cheap work that is repeated behind it";
     SIDES = "sides", sides::run, "does once what both sides of a branch do";
     EXPAND = "expand", memory::expand::run, "expands memcopy, memset and underaligned accesses";
@@ -315,7 +317,9 @@ impl Run<'_, '_> {
             while self.step(&[SROA, INLINE])? && (self.infer_spaces()? | self.step(&[IF_CONVERT])?) {}
         }
         self.step(&[PARAMS, EXPAND, IF_CONVERT, THREAD, ROTATE])?;
-        self.all(&[READ_ONLY, LICM])?;
+        if self.all(&[READ_ONLY, LICM])? && self.pass(REGROUP)? {
+            self.all(&[DCE, LICM])?;
+        }
         self.step(&[LOADS, ACCUMULATE, DIVIDE, STRENGTH])?;
         // Contraction comes before anything that depends on the goal, so that every route computes the same bits.
         self.pass(CONTRACT)?;
@@ -323,7 +327,7 @@ impl Run<'_, '_> {
         self.step(&[UNROLL_PARTLY])?;
         self.step(&[ADDRESSES, DCE, SHARE, IF_CONVERT])?;
         self.pass(LICM)?;
-        self.step(&[LOADS, VECTORIZE, IF_CONVERT])?;
+        self.step(&[LOADS, EARLY_LOADS, VECTORIZE, IF_CONVERT])?;
         self.all(&[DCE, CFG, SINK, LAYOUT]).map(drop)
     }
 }

@@ -4,6 +4,7 @@
 //! and the values that the arms passed on become selections. The larger block can then overlap its loads.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Cfg, Divergence, unlikely_successor};
 use warpc_ir::{Block, Edge, Function, Inst, InstData, Intrinsic, Op, Ordering, Terminator, Type, Value, Values};
 
@@ -24,6 +25,8 @@ struct Flattener<'a> {
     entries: SecondaryMap<Block, u32>,
     /// The blocks that end in a divergent choice between two arms.
     is_divergent_choice: SecondaryMap<Block, bool>,
+    /// The pairs of guards that have been joined for the current branch.
+    joined: FxHashMap<(Guard, Guard), Value>,
 }
 
 pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
@@ -35,7 +38,7 @@ pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
         is_divergent_choice[block] = matches!(cfg.successors(block), [first, second] if is_arm(first) && is_arm(second))
             && divergence.get_or_insert_with(|| Divergence::new(function)).is_divergent_branch(block);
     }
-    let mut flattener = Flattener { function, guards, entries, is_divergent_choice };
+    let mut flattener = Flattener { function, guards, entries, is_divergent_choice, joined: FxHashMap::default() };
     // Inner branches go first. Blocks merge forwards, so that a long chain of them is not copied again and again.
     for &block in cfg.order().iter().rev() {
         flattener.flatten(block);
@@ -138,6 +141,7 @@ impl Flattener<'_> {
         if join != arms[1].1.block || !self.is_worthwhile(arms.iter().flat_map(|(blocks, _)| blocks).copied(), budget) {
             return;
         }
+        self.joined.clear();
         for ((blocks, _), (edge, wanted)) in arms.iter().zip(edges.into_iter().zip([true, false])) {
             let mut way_in = Terminator::Jump(edge);
             for _ in blocks {
@@ -149,7 +153,7 @@ impl Flattener<'_> {
         let mut args = Values::new();
         for (&a, &b) in arms[0].1.args.iter().zip(&arms[1].1.args) {
             let (a, b) = (self.function.resolve(a), self.function.resolve(b));
-            args.push(if a == b { a } else { self.append(block, Op::Select, &[condition, a, b], self.function.ty(a)) });
+            args.push(if a == b { a } else { self.choose(block, condition, [a, b]) });
         }
         self.function[block].terminator = Terminator::Jump(Edge::new(join, &args));
         self.entries[join] -= 1;
@@ -157,15 +161,35 @@ impl Flattener<'_> {
 
     fn lift(&mut self, block: Block, inst: Inst, outer: Guard) {
         if !self.function[inst].op.is_speculatable() {
-            self.guards[inst] = Some(match self.guards[inst] {
-                None => outer,
-                Some(inner) => {
-                    let both = [self.holds(block, outer), self.holds(block, inner)];
-                    (self.append(block, Op::And, &both, Type::I1), true)
-                }
-            });
+            let inner = self.guards[inst];
+            self.guards[inst] = Some(inner.map_or(outer, |inner| (self.both(block, outer, inner), true)));
         }
         self.function[block].insts.push(inst);
+    }
+
+    /// A predicate that says whether both guards hold.
+    fn both(&mut self, block: Block, outer: Guard, inner: Guard) -> Value {
+        if let Some(&known) = self.joined.get(&(outer, inner)) {
+            return known;
+        }
+        let operands = [self.holds(block, outer), self.holds(block, inner)];
+        let predicate = self.append(block, Op::And, &operands, Type::I1);
+        self.joined.insert((outer, inner), predicate);
+        predicate
+    }
+
+    /// Chooses between what two arms pass on. A variable that only one of several nested arms sets takes one choice.
+    fn choose(&mut self, block: Block, condition: Value, values: [Value; 2]) -> Value {
+        let ty = self.function.ty(values[0]);
+        for (changed, kept, wanted) in [(values[0], values[1], true), (values[1], values[0], false)] {
+            let Some(inner) = self.function.producer(changed).filter(|inner| inner.op == Op::Select) else { continue };
+            let [inner, yes, no] = [0, 1, 2].map(|index| self.function.resolve(inner.args[index]));
+            if kept == yes || kept == no {
+                let is_set = self.both(block, (condition, wanted), (inner, kept == no));
+                return self.append(block, Op::Select, &[is_set, if kept == no { yes } else { no }, kept], ty);
+            }
+        }
+        self.append(block, Op::Select, &[condition, values[0], values[1]], ty)
     }
 
     fn absorb_successors(&mut self, block: Block) {

@@ -245,9 +245,30 @@ impl Selector<'_> {
         let op = match inst.op {
             ir::Op::FunnelLeft => Opcode::Shf.with("L").with("W").with("HI"),
             ir::Op::FunnelRight => Opcode::Shf.with("R").with("W"),
+            _ if let Some(selector) = self.ir.as_const(inst.args[2]) => return one(self.permute(inst, selector as u32)),
             _ => Opcode::Prmt.into(),
         };
         one(self.compute(op, &[0, 2, 1].map(|index| self.word(inst.args[index]))))
+    }
+
+    /// An operand need not be widened if only its own bytes are chosen.
+    fn permute(&mut self, inst: &InstData, mut selector: u32) -> Operand {
+        let [low, high] = [0, 1].map(|index| {
+            let digits = [0, 4, 8, 12].into_iter().filter(move |shift| (selector >> shift & 4) == 4 * index as u32);
+            let is_enough = |extension: &&InstData| {
+                matches!(extension.op, ir::Op::Extend(_))
+                    && digits
+                        .clone()
+                        .all(|shift| 8 * (selector >> shift & 3) + 8 <= self.ir.ty(extension.args[0]).bits())
+            };
+            let Some(extension) = self.producer(inst.args[index]).filter(is_enough) else {
+                return self.word(inst.args[index]);
+            };
+            let (word, start) = self.bytes_of(extension.args[0]);
+            digits.for_each(|shift| selector += start << shift);
+            word
+        });
+        self.compute(Opcode::Prmt, &[low, Operand::immediate(selector), high])
     }
 
     pub(super) fn pack(&mut self, inst: &InstData) -> Words {

@@ -47,7 +47,7 @@ struct Selector<'a> {
     def_blocks: SecondaryMap<Value, Option<ir::Block>>,
     /// How many of a value's uses are by `and`, `or` and `xor`.
     logic_uses: SecondaryMap<Value, u32>,
-    /// How many are by `add`, in the block that defines it.
+    /// How many are by `add` and `sub`, in the block that defines it.
     sum_uses: SecondaryMap<Value, u32>,
     /// The minima and maxima whose instructions do more than that.
     fused_extremes: FxHashSet<Value>,
@@ -140,7 +140,7 @@ impl<'a> Selector<'a> {
             if matches!(ir[inst].op, ir::Op::And | ir::Op::Or | ir::Op::Xor) {
                 ir[inst].args.iter().for_each(|&arg| self.logic_uses[arg] += 1);
             }
-            for &arg in ir[inst].args.iter().filter(|_| ir[inst].op == ir::Op::Add) {
+            for &arg in ir[inst].args.iter().filter(|_| matches!(ir[inst].op, ir::Op::Add | ir::Op::Sub)) {
                 self.sum_uses[arg] += u32::from(self.def_blocks[arg] == self.def_blocks[ir[inst].results[0]]);
             }
             if let Some((condition, _)) = prepared.guards[inst] {

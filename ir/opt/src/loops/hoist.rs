@@ -13,6 +13,8 @@ use crate::{Context, clone, twins};
 const MAX_HOISTED_WORDS: u32 = 32;
 /// A loop that holds this many invariant values computes further cheap ones again in each iteration.
 const MAX_HELD_VALUES: usize = 40;
+/// Likewise for a loop around others, where hoisting saves less and costs the inner loops registers.
+const MAX_HELD_BY_OUTER_LOOP: usize = 16;
 
 pub fn run(function: &mut Function, context: Context) -> bool {
     let Some(mut nest) = Nest::new(function) else { return false };
@@ -31,6 +33,7 @@ struct Inputs {
     /// How often the loop uses each value.
     uses: FxHashMap<Value, u32>,
     held: FxHashSet<Value>,
+    limit: usize,
 }
 
 impl Inputs {
@@ -45,14 +48,15 @@ impl Inputs {
         // A kernel reads its parameters from a constant bank.
         let is_held =
             |value: &Value| nest.is_invariant(id, *value) && function.def(*value) != ValueDef::Param(function.entry());
-        Inputs { held: uses.keys().copied().filter(is_held).collect(), uses }
+        let limit = if nest.loops[id].is_innermost { MAX_HELD_VALUES } else { MAX_HELD_BY_OUTER_LOOP };
+        Inputs { held: uses.keys().copied().filter(is_held).collect(), uses, limit }
     }
 
     /// Whether hoisting a cheap instruction is better than repeating it. It always is if that frees an operand.
     fn have_room_for(&self, function: &Function, inst: &InstData) -> bool {
         let frees = |arg: &Value| self.held.contains(arg) && self.uses[arg] == 1;
         let is_offset = inst.op == Op::PtrAdd && function.is_literal(inst.args[1]);
-        self.held.len() < MAX_HELD_VALUES || inst.args.is_empty() || is_offset || inst.args.iter().any(frees)
+        self.held.len() < self.limit || inst.args.is_empty() || is_offset || inst.args.iter().any(frees)
     }
 
     fn merge(&mut self, twin: Value, value: Value) {

@@ -2,8 +2,10 @@
 
 pub mod accumulate;
 pub mod hoist;
+pub mod regroup;
 pub mod rotate;
 pub mod strength;
+mod strides;
 mod trip_count;
 pub mod unroll;
 

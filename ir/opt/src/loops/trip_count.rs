@@ -15,6 +15,8 @@ struct Known {
 
 /// The most instructions that an exit's condition may depend on.
 const MAX_SLICE: usize = 32;
+/// The greatest cap on a variable bound that is taken for the bound. Every copy of such a loop keeps its test.
+const MAX_CAP: u64 = 8;
 
 /// The most times that the loop's header can run, if that is at most `limit`. Other exits may cut it short.
 pub fn trip_count(function: &Function, nest: &Nest, id: Loop, limit: usize) -> Option<usize> {
@@ -105,6 +107,14 @@ fn lookup(function: &Function, values: &FxHashMap<Value, Known>, value: Value) -
         return Known { base: None, bits };
     }
     values.get(&value).copied().unwrap_or_else(|| {
+        // A loop up to `min(n, 4)` runs no longer than one up to 4. Other uses of a minimum may be counted wrongly,
+        // but the unrolled code is still right: it falls into the loop.
+        let minimum = function.producer(value).filter(|inst| matches!(inst.op, Op::Min(_)));
+        if let Some(bits) = minimum.and_then(|minimum| function.as_const(minimum.args[1]))
+            && bits <= MAX_CAP
+        {
+            return Known { base: None, bits };
+        }
         let sum = function.producer(value).filter(|sum| sum.op == Op::Add);
         let (base, offset) = sum
             .and_then(|sum| Some((sum.args[0], function.as_signed(sum.args[1])?)))

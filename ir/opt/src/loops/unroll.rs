@@ -10,6 +10,7 @@ use warpc_ir::analysis::Loop;
 use warpc_ir::*;
 
 use super::Nest;
+use super::strides::Strides;
 use super::trip_count::trip_count;
 use crate::clone::{self, Copy, Region, Repair};
 use crate::{Context, Goal};
@@ -22,6 +23,8 @@ const STEERED_BUDGET: usize = 1200;
 const SLOT_BUDGET: usize = 4000;
 /// Likewise, if a pragma asks for it.
 const REQUESTED_BUDGET: usize = 200_000;
+/// The most that one iteration may cost, if the loop is unrolled only to bring its neighbouring loads together.
+const STREAM_BUDGET: usize = 128;
 /// What remains after a loop that is unrolled further than this runs this many iterations at a time.
 const REST_FACTOR: u32 = 4;
 /// The most iterations to unroll.
@@ -64,7 +67,7 @@ fn worthwhile_trips(function: &Function, nest: &Nest, id: Loop, context: Context
         Unroll::Auto if context.options.level < 2 => 1,
         Unroll::Auto if indexes_slot(function, &data.blocks) => (SLOT_BUDGET / cost).clamp(1, 256),
         Unroll::Auto => {
-            let lasting = cost.saturating_sub(shared_cost(function, nest, id));
+            let lasting = cost.saturating_sub(Strides::of(function, nest, id).shared_cost);
             let budget = if is_steered(function, nest, id) { STEERED_BUDGET } else { AUTOMATIC_BUDGET };
             (budget / lasting.max(cost / 2).max(1)).clamp(1, 64)
         }
@@ -168,12 +171,20 @@ fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: 
         blocks.iter().copied().filter(|&block| nest.dominators.dominates(block, nest.latch(id))).collect();
     // Code that runs only sometimes takes room, but does less to hide the loop's own overhead.
     let work = (cost + clone::cost(function, &sure)) / 2;
-    let lasting = cost.saturating_sub(shared_cost(function, nest, id)).max(1);
+    let strides = Strides::of(function, nest, id);
+    let lasting = cost.saturating_sub(strides.shared_cost).max(1);
 
     let loads = ops().any(|op| matches!(op, Op::Load(_)));
     let factor = match function[nest.loops[id].header].unroll {
         Unroll::Count(count) => (count as usize).min(REQUESTED_BUDGET / cost).min(1024),
-        _ if context.options.level < 2 || context.options.goal == Goal::Simulator || blocks.len() > 3 => 1,
+        _ if context.options.level < 2 || context.options.goal == Goal::Simulator => 1,
+        _ if (blocks.len() > 3 || work > 48)
+            && cost <= STREAM_BUDGET
+            && strides.reads_stream(function, blocks, &sure) =>
+        {
+            4
+        }
+        _ if blocks.len() > 3 => 1,
         _ if lasting <= 10 && loads && test.is_constant(function) => 16,
         _ if lasting <= 4 && loads && function.is_literal(test.step) => 16,
         _ if lasting <= 8 && loads && function.is_literal(test.step) => 8,
@@ -185,29 +196,6 @@ fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: 
         _ => 1,
     };
     (factor > 1).then_some(factor)
-}
-
-/// The cost of what the copies of a loop's body will share: its test, and the sums in which the counters' steps
-/// become constant offsets.
-fn shared_cost(function: &Function, nest: &Nest, id: Loop) -> usize {
-    let is_steady =
-        |&param: &Value| nest.counter(function, id, param).is_some_and(|counter| function.is_literal(counter.step));
-    let mut steady: FxHashSet<Value> =
-        function[nest.loops[id].header].params.iter().copied().filter(is_steady).collect();
-    let mut cost = 1;
-    for &inst in nest.loops[id].blocks.iter().flat_map(|&block| &function[block].insts) {
-        let InstData { op, args, results, .. } = &function[inst];
-        let is_linear = match op {
-            Op::Add | Op::Sub | Op::PtrAdd | Op::Extend(_) => true,
-            Op::Mul | Op::Shl => function.is_literal(args[1]),
-            _ => false,
-        };
-        if is_linear && args.iter().all(|arg| steady.contains(arg) || nest.is_invariant(id, *arg)) {
-            steady.insert(results[0]);
-            cost += clone::cost_of(function, inst);
-        }
-    }
-    cost
 }
 
 /// The loop's only exit, at its latch: it goes on while `cond(counter + step, bound)`.

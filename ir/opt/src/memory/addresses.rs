@@ -28,6 +28,8 @@ struct Leader<'a> {
     block: Block,
     address: Value,
     constant: i64,
+    /// The address was built from its family alone.
+    is_rebuilt: bool,
 }
 
 pub fn run(function: &mut Function, context: Context) -> bool {
@@ -62,24 +64,11 @@ pub fn run(function: &mut Function, context: Context) -> bool {
             let known = leaders.get(family).copied().filter(|leader| dominators.dominates(leader.block, block));
             let leader = known.unwrap_or_else(|| {
                 let recent = recent.entry(family.base).or_default();
-                let mut neighbors = recent
-                    .iter()
-                    .rev()
-                    .take(STRIDE_WINDOW)
-                    .filter(|other| other.block == block && b.ty(old) == Type::I64);
                 let rebuilds = families[family].2
                     || family.gains_from_hoisting(loops.depth(block))
                     || (family.is_simple() && constant != 0);
-                let (address, constant) =
-                    match neighbors.find_map(|other| Some((other, family.stride_from(other.family)?))) {
-                        Some((other, stride)) => {
-                            let step = stride.build(b, Type::I64);
-                            (b.ptr_add(other.address, step), other.constant)
-                        }
-                        None if rebuilds => (family.build(b), 0),
-                        None => (old, constant),
-                    };
-                let leader = Leader { family, block, address, constant };
+                let own = Leader { family, block, address: old, constant, is_rebuilt: false };
+                let leader = own.placed(b, &recent[recent.len().saturating_sub(STRIDE_WINDOW)..], rebuilds);
                 recent.push(leader);
                 leaders.insert(family, leader);
                 leader
@@ -94,6 +83,30 @@ pub fn run(function: &mut Function, context: Context) -> bool {
         None
     });
     changed
+}
+
+impl<'a> Leader<'a> {
+    /// The cheapest way to this address, given the latest ones of the same object.
+    fn placed(self, b: &mut Builder, recent: &[Leader<'a>], rebuilds: bool) -> Leader<'a> {
+        let is_wide = b.ty(self.address) == Type::I64;
+        let neighbors = recent.iter().rev().filter(|_| is_wide);
+        let with_stride = |&other: &Leader<'a>| Some((other, self.family.stride_from(other.family)?));
+        if let Some((other, stride)) = neighbors.clone().filter(|other| other.block == self.block).find_map(with_stride)
+        {
+            let step = stride.build(b, Type::I64);
+            return Leader { address: b.ptr_add(other.address, step), constant: other.constant, ..self };
+        }
+        if !rebuilds {
+            return self;
+        }
+        // A neighbour in another branch may not have run, but building it again here costs nothing once hoisted.
+        let mut rebuilt = neighbors.filter(|other| other.is_rebuilt).filter_map(with_stride);
+        if let Some((other, stride)) = rebuilt.find(|(_, stride)| self.family.terms.contains(stride)) {
+            let (start, step) = (other.family.build(b), stride.build(b, Type::I64));
+            return Leader { address: b.ptr_add(start, step), constant: 0, ..self };
+        }
+        Leader { address: self.family.build(b), constant: 0, is_rebuilt: true, ..self }
+    }
 }
 
 /// Which operands of an operation are addresses.

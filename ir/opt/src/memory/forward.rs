@@ -6,13 +6,11 @@ use rustc_hash::FxHashSet;
 use warpc_ir::analysis::{Aliases, Cfg, DomTree, Location};
 use warpc_ir::*;
 
-use super::{Writes, assemble, is_constant_operand, lay_out, moved_values};
+use super::{Writes, assemble, blocks_between, is_constant_operand, lay_out, moved_values};
 use crate::Context;
 
 /// The most accesses to remember; the oldest are forgotten first.
 const MAX_REMEMBERED: usize = 192;
-/// The most blocks to search for writes between a join and its dominator.
-const MAX_BLOCKS_BETWEEN: usize = 48;
 
 /// Memory whose contents are known.
 #[derive(Clone, Copy)]
@@ -51,25 +49,6 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     }
     function.resolve_aliases();
     changed
-}
-
-/// The blocks on the paths from a dominator to `block`. That includes `block` itself if it is in a cycle.
-fn blocks_between(cfg: &Cfg, dominator: Block, block: Block) -> Option<Vec<Block>> {
-    if cfg.predecessors(block).len() >= MAX_BLOCKS_BETWEEN {
-        return None;
-    }
-    let mut blocks = Vec::new();
-    let mut pending = cfg.predecessors(block).to_vec();
-    while let Some(next) = pending.pop() {
-        if next != dominator && !blocks.contains(&next) {
-            blocks.push(next);
-            pending.extend(cfg.predecessors(next));
-        }
-        if blocks.len() > MAX_BLOCKS_BETWEEN {
-            return None;
-        }
-    }
-    Some(blocks)
 }
 
 fn contains(outer: Location, inner: Location) -> bool {

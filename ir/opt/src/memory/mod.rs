@@ -1,6 +1,7 @@
 //! Passes over loads, stores and addresses.
 
 pub mod addresses;
+pub mod early;
 pub mod expand;
 pub mod forward;
 mod linear;
@@ -11,8 +12,11 @@ pub mod spaces;
 mod specialize;
 pub mod vectorize;
 
-use warpc_ir::analysis::{Aliases, Location};
+use warpc_ir::analysis::{Aliases, Cfg, Location};
 use warpc_ir::*;
+
+/// The most blocks to search for writes between a join and its dominator.
+const MAX_BLOCKS_BETWEEN: usize = 48;
 
 /// What some blocks may write.
 #[derive(Default)]
@@ -54,6 +58,25 @@ impl Writes {
     }
 }
 
+/// The blocks on the paths from a dominator to `block`. That includes `block` itself if it is in a cycle.
+fn blocks_between(cfg: &Cfg, dominator: Block, block: Block) -> Option<Vec<Block>> {
+    if cfg.predecessors(block).len() >= MAX_BLOCKS_BETWEEN {
+        return None;
+    }
+    let mut blocks = Vec::new();
+    let mut pending = cfg.predecessors(block).to_vec();
+    while let Some(next) = pending.pop() {
+        if next != dominator && !blocks.contains(&next) {
+            blocks.push(next);
+            pending.extend(cfg.predecessors(next));
+        }
+        if blocks.len() > MAX_BLOCKS_BETWEEN {
+            return None;
+        }
+    }
+    Some(blocks)
+}
+
 /// Whether a load is of a fixed place in a constant bank. Instructions read those directly, so holding one in a
 /// register gains nothing.
 pub fn is_constant_operand(function: &Function, location: Location) -> bool {
@@ -88,7 +111,21 @@ pub fn assemble(b: &mut Builder, parts: &[(i64, Value)], offset: i64, ty: Type) 
             from += size as i64;
         }
     }
+    if matches!(ty.bytes(), 2 | 4) && pieces.len() == ty.bytes() as usize {
+        let word = join_bytes(b, &pieces);
+        return b.extract(ty, word, 0);
+    }
     b.concatenate(ty, &pieces)
+}
+
+/// A word that starts with these bytes. Permutations, unlike shifts, need no masks.
+fn join_bytes(b: &mut Builder, bytes: &[Value]) -> Value {
+    if let [byte] = *bytes {
+        return b.resize(Sign::Unsigned, Type::I32, byte);
+    }
+    let (low, high) = bytes.split_at(bytes.len() / 2);
+    let operands = [join_bytes(b, low), join_bytes(b, high), b.i32(if low.len() == 1 { 0x0040 } else { 0x5410 })];
+    b.op(Op::Permute, Type::I32, &operands)
 }
 
 /// Pairs values that lie one after the other, from `offset` on, with their offsets.

@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
-use warpc_ir::analysis::{Cfg, DomTree, KnownBits, Loops, cold_blocks, split_offset};
+use warpc_ir::analysis::{Cfg, Divergence, DomTree, KnownBits, Loops, cold_blocks, split_offset};
 use warpc_ir::*;
 
 use crate::clone::{self, Copy, Region, Repair};
@@ -17,6 +17,8 @@ use crate::loops::funnel;
 /// Each access saved pays for copying this much of a loop, or of a block outside loops.
 const LOOP_COST_PER_ACCESS: usize = 24;
 const BLOCK_COST_PER_ACCESS: usize = 12;
+/// In a loop whose lanes each read a row of their own, every access occupies the cache for many cycles.
+const SCATTERED_COST_PER_ACCESS: usize = 176;
 const MAX_COST: usize = 1500;
 /// The most values to look at for one address.
 const MAX_STEPS: usize = 64;
@@ -136,6 +138,7 @@ pub fn grant(function: &mut Function, cfg: &Cfg, wishes: Vec<Wish>) -> bool {
     }
 
     let mut regions = Vec::new();
+    let mut divergence = None;
     for (entry, wishes) in by_entry {
         let blocks = innermost(entry).map_or(vec![entry], |id| loops[id].blocks.clone());
         let saved: usize = wishes.iter().map(|wish| wish.accesses_saved).sum();
@@ -143,10 +146,24 @@ pub fn grant(function: &mut Function, cfg: &Cfg, wishes: Vec<Wish>) -> bool {
             Some(_) => saved * LOOP_COST_PER_ACCESS,
             None => saved.saturating_sub(2) * BLOCK_COST_PER_ACCESS,
         };
-        if clone::cost(function, &blocks) <= budget.min(MAX_COST) {
+        let cost = clone::cost(function, &blocks);
+        let is_scattered = |&(inst, _): &(Inst, u8)| {
+            function[inst].op.access().is_some_and(|access| access.space <= Space::Global)
+                && !divergence.get_or_insert_with(|| Divergence::new(function)).is_uniform(function[inst].args[0])
+        };
+        let is_worthwhile = cost <= budget
+            || (innermost(entry).is_some()
+                && cost <= saved * SCATTERED_COST_PER_ACCESS
+                && wishes.iter().flat_map(|wish| &wish.alignments).any(is_scattered));
+        if is_worthwhile && cost <= MAX_COST {
             regions.push((innermost(entry).is_some(), blocks, wishes));
         }
     }
+
+    if regions.is_empty() {
+        return false;
+    }
+    give_blocks_their_own_offsets(function);
 
     // Each region gets a block of its own before it, for the test. Loops go first, while `cfg` knows their edges.
     regions.sort_by_key(|&(is_loop, ..)| !is_loop);
@@ -167,6 +184,24 @@ pub fn grant(function: &mut Function, cfg: &Cfg, wishes: Vec<Wish>) -> bool {
         repair.add(&blocks, vec![fallback]);
     }
     repair.finish(function)
+}
+
+/// An address that both versions pass on takes registers, and hides its constant offset. So only the base is shared.
+fn give_blocks_their_own_offsets(function: &mut Function) {
+    let homes = function.def_blocks();
+    for block in function.layout.clone() {
+        let insts = std::mem::take(&mut function[block].insts);
+        let mut b = Builder::at_end(function, block);
+        for inst in insts {
+            let InstData { op, ref args, loc, .. } = b.function[inst];
+            if op.access().is_some() && homes[args[0]] != Some(block) {
+                let (base, offset) = split_offset(b.function, args[0]);
+                b.loc = loc;
+                b.function[inst].args[0] = b.offset(base, offset);
+            }
+            b.append(inst);
+        }
+    }
 }
 
 /// Leaves a block with its parameters and a jump to the rest.

@@ -45,8 +45,10 @@ impl Simplifier<'_> {
             (Op::Mul, Some(factor)) => self.multiply_by_constant(it, factor),
             (Op::Div(sign) | Op::Rem(sign), _) => self.divide(it, sign),
             (Op::Min(sign) | Op::Max(sign), _) => {
-                let Some(a_is_less) = self.decide(IntCond::Sle.with_sign(sign), a, b) else {
-                    return self.reuse_clamp(it, a, b).or_else(|| self.reuse_clamp(it, b, a));
+                let order = |cond: IntCond| self.decide(cond.with_sign(sign), a, b);
+                let Some(a_is_less) = order(IntCond::Sle).or_else(|| order(IntCond::Slt)) else {
+                    let reused = self.reuse_clamp(it, a, b).or_else(|| self.reuse_clamp(it, b, a));
+                    return reused.or_else(|| self.order_clamp(it));
                 };
                 Some(if a_is_less == (it.op == Op::Min(sign)) { a } else { b })
             }
@@ -72,7 +74,19 @@ impl Simplifier<'_> {
         if it.op == Op::Add && is_address(inner.op) {
             return Some(self.with_constant(Op::PtrAdd, it.a, step));
         }
+        if let (Op::Add, Op::Sub) = (it.op, inner.op)
+            && let Some(start) = self.constant(inner.args[0]).filter(|_| self.is_used_once(it.a))
+        {
+            let subtracted = inner.args[1];
+            let start = self.int(it.ty, start.wrapping_add(step));
+            return Some(self.binary(Op::Sub, start, subtracted));
+        }
         let (flags, (base, first)) = (it.flags & inner.flags, self.with_constant_operand(it.a, it.op)?);
+        // Addresses such as `a[i - 1]` and `a[i + 1]` can share a base only while their sums promise not to wrap.
+        if it.op == Op::Add && it.flags.contains(Flags::NSW) && !flags.contains(Flags::NSW) && !self.is_used_once(it.a)
+        {
+            return None;
+        }
         let total = first.wrapping_add(step) & it.ty.mask();
         let exact = i128::from(it.ty.signed(first)) + i128::from(it.ty.signed(step)) == it.ty.signed(total).into();
         Some(self.with_constant_and_flags(it.op, if exact { flags } else { flags & Flags::NUW }, base, total))

@@ -50,6 +50,7 @@ impl Simplifier<'_> {
                     .find(|&(_, other)| self.max(other) & mask == 0)?;
                 Some(self.binary(Op::And, kept, b))
             }
+            (Op::And | Op::Or, None) if ty == Type::I1 => self.join_bounds(it),
             (_, None) => self
                 .logic_of_flags(it)
                 .or_else(|| self.join_parts(it, a, b))

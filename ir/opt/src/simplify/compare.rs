@@ -5,14 +5,16 @@ use warpc_ir::*;
 use super::{Simplifier, View};
 
 impl Simplifier<'_> {
-    /// The least and greatest numbers that a value's known bits allow.
+    /// The least and greatest numbers that a value's known bits allow, or its being a signed minimum.
     fn range(&self, value: Value, sign: Sign) -> (i128, i128) {
         let (ty, least, greatest) = (self.ty(value), self.bits(value).ones, self.max(value));
         if sign == Sign::Unsigned {
             return (least.into(), greatest.into());
         }
         let unknown_sign = (least ^ greatest) & ty.sign_bit();
-        (ty.signed(least | unknown_sign).into(), ty.signed(greatest & !unknown_sign).into())
+        let (least, greatest) = (ty.signed(least | unknown_sign), ty.signed(greatest & !unknown_sign));
+        let cap = self.with_constant_operand(value, Op::Min(sign)).map_or(greatest, |(_, cap)| ty.signed(cap));
+        (least.into(), greatest.min(cap).into())
     }
 
     /// Whether a value is the generic address of a variable, and so not null.
@@ -75,8 +77,23 @@ impl Simplifier<'_> {
             (Op::Sub | Op::Xor, ..) if bound == 0 && cond.sign().is_none() && self.is_used_once(it.a) => {
                 Some(self.make(it.op, Type::I1, &[inner.a, inner.b]))
             }
+            (Op::And | Op::Rem(_), Some(constant), _) if bound == 0 && cond.sign().is_none() => {
+                let (whole, mask) = self.tested_bits(inner, constant).filter(|_| self.is_used_once(it.a))?;
+                let masked = self.with_constant(Op::And, whole, mask);
+                Some(self.with_constant(it.op, masked, 0))
+            }
             _ => None,
         }
+    }
+
+    /// A value and a mask that are zero together just when `x % 8` or `x >> 3 & 1` is.
+    fn tested_bits(&self, inner: View, constant: u64) -> Option<(Value, u64)> {
+        if inner.op != Op::And {
+            return constant.is_power_of_two().then(|| (inner.a, constant - 1));
+        }
+        let shift = self.view(inner.a).filter(|shift| matches!(shift.op, Op::Shr(_)) && inner.ty == Type::I32)?;
+        let mask = constant << self.constant(shift.b).filter(|&amount| amount < 32)?;
+        (mask <= inner.ty.mask()).then_some((shift.a, mask))
     }
 
     fn choose_outcome(&mut self, condition: Value, if_true: u64, if_false: u64) -> Value {
@@ -121,6 +138,17 @@ impl Simplifier<'_> {
             let either = self.binary(Op::Or, condition, inner.a);
             return Some(self.make(Op::Select, ty, &[either, yes, inner.c]));
         }
+        // Likewise on `c & !d` and `!c & d`, where the inner choice is the other way round.
+        if let Some(inner) = nested(yes).filter(|inner| inner.b == no) {
+            let opposite = self.not(inner.a);
+            let both = self.binary(Op::And, condition, opposite);
+            return Some(self.make(Op::Select, ty, &[both, inner.c, no]));
+        }
+        if let Some(inner) = nested(no).filter(|inner| inner.c == yes) {
+            let opposite = self.not(condition);
+            let both = self.binary(Op::And, opposite, inner.a);
+            return Some(self.make(Op::Select, ty, &[both, inner.b, yes]));
+        }
         match (ty, self.constant(yes), self.constant(no)) {
             (Type::I1, Some(1), _) => Some(self.binary(Op::Or, condition, no)),
             (Type::I1, _, Some(0)) => Some(self.binary(Op::And, condition, yes)),
@@ -133,7 +161,7 @@ impl Simplifier<'_> {
                 })
             }
             (_, Some(1), Some(0)) if ty.is_int() => Some(self.resize(Sign::Unsigned, ty, condition)),
-            _ => self.select_extreme(it),
+            _ => self.select_extreme(it).or_else(|| self.select_clamp(it)),
         }
     }
 

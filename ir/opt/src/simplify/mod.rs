@@ -9,6 +9,7 @@ mod bytes;
 mod compare;
 mod convert;
 mod float;
+mod ranges;
 
 use std::hash::{Hash, Hasher};
 
@@ -58,7 +59,7 @@ pub struct Simplifier<'a> {
     module: &'a Module,
     dominators: &'a DomTree,
     known: KnownBits,
-    /// As the pass began; newer values count as used once.
+    /// As the pass began, with those that values have taken over. Other new values count as used once.
     uses: SecondaryMap<Value, u32>,
     numbered: FxHashMap<Node, (Inst, Block)>,
     /// Conditions that are decided in the blocks that this one dominates.
@@ -175,6 +176,8 @@ impl Simplifier<'_> {
             };
             let value = self.build(node, data.flags, Some(inst));
             if value != result {
+                let lost_uses = node.args.iter().filter(|&&arg| arg == Some(value)).count() as u32;
+                self.uses[value] = (self.uses[value] + self.uses[result]).saturating_sub(lost_uses);
                 self.function.replace(result, value);
                 self.changed = true;
             }
