@@ -42,6 +42,8 @@ impl Simplifier<'_> {
                 let View { op: Op::FRound(mode), a, .. } = self.view(a)? else { return None };
                 (!mode.saturate).then(|| self.make(Op::FloatToInt(sign, mode), ty, &[a]))
             }
+            Op::FConvert(FloatMode::IEEE) if (self.ty(a), ty) == (Type::F64, Type::F32) => self.round_to_single(a),
+            Op::FCmp { cond, .. } if self.ty(a) == Type::F64 => self.compare_singles(cond, a, b),
             Op::FConvert(mode) if !mode.ftz && !mode.saturate => {
                 let widened = self
                     .view_of(a, Op::FConvert(FloatMode::IEEE))

@@ -9,6 +9,7 @@ mod bytes;
 mod compare;
 mod convert;
 mod float;
+mod precision;
 mod ranges;
 
 use std::hash::{Hash, Hasher};
