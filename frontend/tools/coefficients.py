@@ -46,6 +46,13 @@ def scaled_erfc(t: Real, centre: int) -> Real:
     return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x) - 1
 
 
+def erfinv_ratio(w: Real) -> Real:
+    """erfinv(y) / y, where w = -log(1 - y^2)."""
+    y = mp.sqrt(-mp.expm1(-w))
+    with mp.workdps(100):
+        return mp.erfinv(mp.sqrt(-mp.expm1(-w))) / y
+
+
 def same(x: Real) -> Real:
     return x
 
@@ -75,6 +82,10 @@ FITS = [
         lambda x: mp.erfc(x + 1), (25.5, None)),
     Fit("erfcx", "(1 + 2 x) exp(x^2) erfc(x) = 1 + P((x - 4) / (x + 4))", lambda t: scaled_erfc(t, 4), -1, 1, unit,
         (25.5, 55)),
+    Fit("erfinv", "erfinv(y) = y (7/8 + P(w)), with w = -log(1 - y^2)", lambda w: erfinv_ratio(w) - 0.875, 0, 5, unit,
+        (26, None)),
+    Fit("erfinv_tail", "erfinv(y) = y s (1 + P(1 / s - 1/4)), with s = sqrt(w)",
+        lambda x: erfinv_ratio((x + 0.25)**-2) * (x + 0.25) - 1, -0.153, 0.198, unit, (26, None)),
     Fit("gamma", "1 / gamma(1 + x) = 1 + x P(x)", lambda x: (mp.rgamma(1 + x) - 1) / x, -0.5, 0.5, same, (None, 55)),
     Fit("lgamma1", "lgamma(1 + x) = x P(x)", lambda x: mp.loggamma(1 + x) / x, -0.3, 0.5, unit, (None, 56)),
     Fit("lgamma2", "lgamma(2 + x) = x P(x)", lambda x: mp.loggamma(2 + x) / x, -0.5, 1, unit, (None, 56)),

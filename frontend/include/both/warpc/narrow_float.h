@@ -401,9 +401,9 @@ inline double extreme(double a, double b, bool wants_greater) {
 
 #if defined(__CUDA_ARCH__) || defined(__CUDACC__)
 #define __WARPC_DEVICE_ONLY(T, T2, ptx)                                                                                \
-    __WARPC_IN_FLOAT(T, T2, sqrt, sqrtf(x))                                                                            \
+    __WARPC_IN_FLOAT(T, T2, sqrt, __warpc_sqrt(x))                                                                     \
     __WARPC_IN_FLOAT(T, T2, rsqrt, rsqrtf(x))                                                                          \
-    __WARPC_IN_FLOAT(T, T2, rcp, 1 / x)                                                                                \
+    __WARPC_IN_FLOAT(T, T2, rcp, __warpc_rcp(x))                                                                       \
     __WARPC_IN_FLOAT(T, T2, exp, expf(x))                                                                              \
     __WARPC_IN_FLOAT(T, T2, exp2, exp2f(x))                                                                            \
     __WARPC_IN_FLOAT(T, T2, exp10, exp10f(x))                                                                          \

@@ -378,6 +378,41 @@ __device__ __forceinline__ double erfcx_polynomial(double x) {
     return p;
 }
 
+// erfinv(y) = y (7/8 + P(w)), with w = -log(1 - y^2), for an argument of P from 0 to 5
+__device__ __forceinline__ float erfinv_polynomial(float x) {
+    float p = -0x1.32e60ep-27f;
+    p = madd(p, x, 0x1.e1b098p-23f);
+    p = madd(p, x, -0x1.0d8baep-19f);
+    p = madd(p, x, 0x1.168bdap-18f);
+    p = madd(p, x, 0x1.718216p-15f);
+    p = madd(p, x, -0x1.095f5cp-13f);
+    p = madd(p, x, -0x1.3216aep-9f);
+    p = madd(p, x, 0x1.7a716cp-7f);
+    p = madd(p, x, 0x1.db2a02p-3f);
+    p = madd(p, x, 0x1.6fe244p-7f);
+    return p;
+}
+
+// erfinv(y) = y s (1 + P(1 / s - 1/4)), with s = sqrt(w), for an argument of P from -0.153 to 0.198
+__device__ __forceinline__ float erfinv_tail_polynomial(float x) {
+    float p = 0x1.036814p+22f;
+    p = madd(p, x, -0x1.5675e2p+20f);
+    p = madd(p, x, -0x1.8b1c0ep+18f);
+    p = madd(p, x, 0x1.22c5bep+17f);
+    p = madd(p, x, 0x1.4c43eap+14f);
+    p = madd(p, x, -0x1.a0c14ep+12f);
+    p = madd(p, x, -0x1.07ed2cp+10f);
+    p = madd(p, x, 0x1.f91e84p+6f);
+    p = madd(p, x, 0x1.345856p+5f);
+    p = madd(p, x, 0x1.5aee6ap+2f);
+    p = madd(p, x, -0x1.271b02p-1f);
+    p = madd(p, x, 0x1.226eaap-1f);
+    p = madd(p, x, 0x1.4a4bc2p-4f);
+    p = madd(p, x, -0x1.95e43ep-3f);
+    p = madd(p, x, -0x1.481f7p-5f);
+    return p;
+}
+
 // 1 / gamma(1 + x) = 1 + x P(x), for an argument of P from -0.5 to 0.5
 __device__ __forceinline__ double gamma_polynomial(double x) {
     double p = -0x1.b017fc06d534p-23;

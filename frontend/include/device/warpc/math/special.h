@@ -4,9 +4,8 @@
 
 namespace __warpc_math {
 
-// exp(x^2) erfc(x) for x >= 0, after Shepherd and Laframboise, Mathematics of Computation 36 (1981).
+// exp(x^2) erfc(x) for 0 <= x <= 2^precision, after Shepherd and Laframboise, Mathematics of Computation 36 (1981).
 template <class T> __device__ inline T erfcx_of_positive(T x) {
-    if (x > power_of_two<T>(Format<T>::precision)) return over(T(0.5641895835477563), x);
     Pair<T> sum = exact_sum(fmax(x, T(4)), fmin(x, T(4)));
     T reciprocal = quick_reciprocal(sum.high), t = madd(2 * x, reciprocal, T(-1));
     // t = (x - 4) / (x + 4), corrected by its residual.
@@ -28,7 +27,8 @@ template <class T> __device__ inline T erfc(T x) {
 }
 
 template <class T> __device__ inline T erfcx(T x) {
-    T value = erfcx_of_positive(fabs(x));
+    bool is_huge = fabs(x) > power_of_two<T>(Format<T>::precision);
+    T value = is_huge ? over(T(0.5641895835477563), fabs(x)) : erfcx_of_positive(fabs(x));
     return x < 0 ? scaled_exp(exact_product(x, x), 1) - value : value;
 }
 
@@ -74,6 +74,20 @@ __device__ inline double invert_erf(double y, double q) {
 
 __device__ inline double erfinv(double y) { return copysign(invert_erf(fabs(y), 1 - fabs(y)), y); }
 __device__ inline double erfcinv(double q) { return copysign(invert_erf(fabs(1 - q), q > 1 ? 2 - q : q), 1 - q); }
+
+// erfinv(y) for -1 <= y <= 1, given 1 - y^2 precisely. The two ranges are those of Giles, "Approximating the erfinv
+// function" (2011).
+__device__ inline float invert_erf(float y, float gap) {
+    float w = -__warpc_math::log(gap);
+    if (!unlikely(!(w < 5))) return madd(y, erfinv_polynomial(w), y * 0.875f);
+    float s = root(w), scaled = y * s;
+    return gap == 0 ? scaled : madd(scaled, erfinv_tail_polynomial(over(1.0f, s) - 0.25f), scaled);
+}
+
+__device__ inline float erfinv(float y) { return invert_erf(y, madd(-y, y, 1.0f)); }
+__device__ inline float erfcinv(float q) { return invert_erf(1 - q, q * (2 - q)); }
+
+__device__ inline float normcdfinv(float p) { return madd(-1.41421356f, __warpc_math::erfcinv(2 * p), 0.0f); }
 __device__ inline double normcdfinv(double p) { return madd(-1.4142135623730951, __warpc_math::erfcinv(2 * p), 0.0); }
 
 // Stirling's series for lgamma(x), x >= 8.
