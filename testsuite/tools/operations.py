@@ -54,6 +54,9 @@ def integer_operations() -> Iterator[Operation]:
             yield from ((f"{name}.{bits}", ("u32", kind)) for name in ("popc", "clz") if kind[0] == "u")
     for name in ("prmt.b32", "shf.l.wrap.b32", "shf.r.clamp.b32", "dp4a.u32.s32", "dp4a.s32.u32", "sad.s32"):
         yield name, ("u32",) * 4
+    for name in ("sad.u32", "vabsdiff4.u32.u32.u32", "vabsdiff4.u32.u32.u32.add"):
+        yield name, ("u32",) * 4
+    yield from ((f"dp2a.{half}.{kind}.{kind}", ("u32",) * 4) for half in ("lo", "hi") for kind in ("s32", "u32"))
     for name in ("add.sat.s32", "sub.sat.s32", "mul24.lo.s32", "mul24.hi.u32", "bmsk.clamp.b32", "szext.wrap.s32"):
         yield name, ("u32",) * 3
     yield from ((f"brev.b{bits}", (f"u{bits}",) * 2) for bits in (32, 64))

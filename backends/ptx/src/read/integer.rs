@@ -171,9 +171,18 @@ impl Lifter<'_, '_> {
         self.set(d, ty, result)
     }
 
+    fn set_to_intrinsic(&mut self, destination: &Operand, intrinsic: Intrinsic, args: &[Value]) -> Result {
+        let result = self.b.op(intrinsic, Type::I32, args);
+        self.set(destination, PtxType::U32, result)
+    }
+
     pub fn sum_of_differences(&mut self, m: &mut Modifiers, operands: &[Operand]) -> Result {
         let (ty, [d, a, b, c]) = (m.number_type()?, exactly(operands)?);
         let [a, b, c] = self.get_all([a, b, c], ty)?;
+        if ty.ty == Type::I32 {
+            let intrinsic = if ty.sign() == Sign::Signed { Intrinsic::SadS } else { Intrinsic::SadU };
+            return self.set_to_intrinsic(d, intrinsic, &[a, b, c]);
+        }
         let [high, low] = [Op::Max(ty.sign()), Op::Min(ty.sign())].map(|op| self.b.binary(op, a, b));
         let difference = self.b.sub(high, low);
         let result = self.b.add(difference, c);
@@ -184,6 +193,15 @@ impl Lifter<'_, '_> {
         let start = if m.require(&["lo", "hi"])? == "hi" { 16 } else { 0 };
         let (a_type, b_type, [d, a, b, c]) = (m.number_type()?, m.number_type()?, exactly(operands)?);
         let [a, b, mut sum] = self.get_all([a, b, c], PtxType::U32)?;
+        if a_type.sign() == b_type.sign() {
+            let intrinsic = match (start, a_type.sign()) {
+                (0, Sign::Signed) => Intrinsic::Dp2aLowS,
+                (0, Sign::Unsigned) => Intrinsic::Dp2aLowU,
+                (_, Sign::Signed) => Intrinsic::Dp2aHighS,
+                (_, Sign::Unsigned) => Intrinsic::Dp2aHighU,
+            };
+            return self.set_to_intrinsic(d, intrinsic, &[a, b, sum]);
+        }
         for index in 0..2 {
             let half = self.field(a_type.sign(), a, 16 * index, 16);
             let byte = self.field(b_type.sign(), b, start + 8 * index, 8);
@@ -200,6 +218,15 @@ impl Lifter<'_, '_> {
         let (d_type, a_type, b_type) = (m.number_type()?, m.number_type()?, m.number_type()?);
         let (saturate, accumulate, [d, a, b, c]) = (m.has("sat"), m.has("add"), exactly(operands)?);
         let [a, b, mut sum] = self.get_all([a, b, c], PtxType::U32)?;
+        if (name, lane) == ("vabsdiff", Type::I8)
+            && !saturate
+            && [a_type, b_type].map(|ty| ty.sign()) == [Sign::Unsigned; 2]
+        {
+            return match accumulate {
+                true => self.set_to_intrinsic(d, Intrinsic::Sad4, &[a, b, sum]),
+                false => self.set_to_intrinsic(d, Intrinsic::AbsDiff4, &[a, b]),
+            };
+        }
         let mut parts = Vec::new();
         for offset in (0..32).step_by(lane.bits() as usize) {
             let x = self.field(a_type.sign(), a, offset, lane.bits());

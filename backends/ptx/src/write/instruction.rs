@@ -237,9 +237,10 @@ impl FunctionWriter<'_, '_> {
             if intrinsic.needs_constant(index) && self.function.as_const(arg).is_none() {
                 self.report(Err(self.writer.module.error_at(self.loc, format!("`{mnemonic}` needs a constant"))));
             }
-            // Constants are allowed in most places, but not within braces or brackets, nor as floats or narrow values.
+            // No constant may stand within braces or brackets or in a video instruction, nor be a float or narrow.
             let enclosed = info.ptx.contains('{') || info.ptx.contains(&format!("[${index}"));
-            let immediate = !enclosed && self.function.ty(arg) == Type::I32;
+            let is_video = mnemonic.starts_with("vabsdiff");
+            let immediate = !enclosed && !is_video && self.function.ty(arg) == Type::I32;
             args.push(if immediate { self.source(arg) } else { self.register(arg) });
         }
         let results: Vec<Operand> = inst.results.iter().map(|&result| self.source(result)).collect();

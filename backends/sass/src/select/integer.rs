@@ -86,6 +86,12 @@ impl Selector<'_> {
                 && self.word(other.0).is_register()
         };
         let inner = self.absorbable(term.0).or(self.producer(term.0).filter(is_shared_product))?;
+        // The hardware finds the highest one, which is what most who count leading zeros are after.
+        if let (ir::Op::Clz, Some(number)) = (inner.op, self.term(other).as_number()) {
+            let highest = self.compute(Opcode::Flo.with("U32"), &[self.word(inner.args[0])]);
+            let number = if term.1 { number.wrapping_sub(31) } else { number.wrapping_add(31) };
+            return self.sum(&[highest.negated_if(!term.1), Operand::number(number)]);
+        }
         let (addend, is_word) = (self.term(other), self.ir.ty(term.0) == Type::I32);
         let [a, b] = [self.word(*inner.args.first()?), self.word(*inner.args.get(1)?)];
         match (inner.op, b.as_number(), term.1) {

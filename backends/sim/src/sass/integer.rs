@@ -50,11 +50,10 @@ impl Translator<'_> {
                 let operands = [self.sum(&terms, usize::MAX), self.word(2)];
                 self.extreme(Op::Min(sign), Op::Max(sign), operands, 3)
             }
-            "IDP" => {
-                let forms = [Intrinsic::Dp4aUU, Intrinsic::Dp4aUS, Intrinsic::Dp4aSU, Intrinsic::Dp4aSS];
-                let form = self.choose(&[("4A.U8", 0), ("4A.S8", 2)]).ok_or(Unknown)? + usize::from(self.has("S8"));
+            "IDP" | "VABSDIFF" | "VABSDIFF4" => {
+                let intrinsic = self.lane_intrinsic().ok_or(Unknown)?;
                 let operands = [0, 1, 2].map(|index| self.word(index));
-                self.compute(forms[form], I32, &operands)
+                self.compute(intrinsic, I32, &operands[..intrinsic.info().params.len()])
             }
             "ISETP" => {
                 self.compare_integers(sign);
@@ -141,6 +140,21 @@ impl Translator<'_> {
             self.set_predicate(position, is_set);
         }
         low
+    }
+
+    /// The intrinsic that does what a dot product or an absolute difference does.
+    fn lane_intrinsic(&self) -> Option<Intrinsic> {
+        use Intrinsic::*;
+        match self.name() {
+            "IDP" if self.has("S8") => {
+                self.choose(&[("4A.U8", Dp4aUS), ("4A.S8", Dp4aSS), ("2A.LO.S16", Dp2aLowS), ("2A.HI.S16", Dp2aHighS)])
+            }
+            "IDP" => {
+                self.choose(&[("4A.U8", Dp4aUU), ("4A.S8", Dp4aSU), ("2A.LO.U16", Dp2aLowU), ("2A.HI.U16", Dp2aHighU)])
+            }
+            "VABSDIFF" => Some(if self.has("U32") { SadU } else { SadS }),
+            _ => self.has("U8").then(|| if self.has("ACC") { Sad4 } else { AbsDiff4 }),
+        }
     }
 
     fn multiply_add(&mut self, sign: Sign) -> Operand {

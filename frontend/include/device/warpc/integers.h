@@ -31,8 +31,8 @@ __warpc_op("clz") int __clz(int x);
 __warpc_op("clz") int __clzll(long long x);
 __warpc_op("brev") unsigned __brev(unsigned x);
 __warpc_op("brev") unsigned long long __brevll(unsigned long long x);
-__forceinline__ int __ffs(int x) { return x == 0 ? 0 : __clz(__brev(x)) + 1; }
-__forceinline__ int __ffsll(long long x) { return x == 0 ? 0 : __clzll(__brevll(x)) + 1; }
+__forceinline__ int __ffs(int x) { return 32 - __clz(x & -(unsigned)x); }
+__forceinline__ int __ffsll(long long x) { return 64 - __clzll(x & -(unsigned long long)x); }
 
 // The position of the offset-th set bit, counting upwards from base, or downwards if offset is negative.
 inline unsigned __fns(unsigned mask, unsigned base, int offset) {
@@ -88,84 +88,18 @@ __forceinline__ int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 __forceinline__ int __rhadd(int a, int b) { return (a | b) - ((a ^ b) >> 1); }
 __forceinline__ unsigned __uhadd(unsigned a, unsigned b) { return (a & b) + ((a ^ b) >> 1); }
 __forceinline__ unsigned __urhadd(unsigned a, unsigned b) { return (a | b) - ((a ^ b) >> 1); }
-__forceinline__ unsigned __sad(int a, int b, unsigned sum) { return sum + max(a, b) - min(a, b); }
-__forceinline__ unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + max(a, b) - min(a, b); }
+__warpc_op("sad.s") unsigned __sad(int a, int b, unsigned sum);
+__warpc_op("sad.u") unsigned __usad(unsigned a, unsigned b, unsigned sum);
 
 __warpc_op("dp4a.s.s") int __dp4a(int a, int b, int sum);
 __warpc_op("dp4a.u.u") unsigned __dp4a(unsigned a, unsigned b, unsigned sum);
 __forceinline__ int __dp4a(char4 a, char4 b, int sum) { return __dp4a((int &)a, (int &)b, sum); }
 __forceinline__ unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) { return __dp4a((unsigned &)a, (unsigned &)b, sum); }
-#define WARPC_DP2A(name, shift) \
-  __forceinline__ int name(int a, int b, int sum) { \
-    return (unsigned)sum + (short)a * (signed char)(b >> shift) + (a >> 16) * (signed char)(b >> (shift + 8)); \
-  } \
-  __forceinline__ unsigned name(unsigned a, unsigned b, unsigned sum) { \
-    return sum + (a & 0xffff) * (b >> shift & 0xff) + (a >> 16) * (b >> (shift + 8) & 0xff); \
-  } \
+#define WARPC_DP2A(name, half) \
+  __warpc_op("dp2a." #half ".s") int name(int a, int b, int sum); \
+  __warpc_op("dp2a." #half ".u") unsigned name(unsigned a, unsigned b, unsigned sum); \
   __forceinline__ int name(short2 a, char4 b, int sum) { return name((int &)a, (int &)b, sum); } \
   __forceinline__ unsigned name(ushort2 a, uchar4 b, unsigned sum) { return name((unsigned &)a, (unsigned &)b, sum); }
-WARPC_DP2A(__dp2a_lo, 0)
-WARPC_DP2A(__dp2a_hi, 16)
+WARPC_DP2A(__dp2a_lo, lo)
+WARPC_DP2A(__dp2a_hi, hi)
 #undef WARPC_DP2A
-
-// The SIMD intrinsics work on the halves or the bytes of a word. `formula` gives one lane from x and y.
-#define WARPC_LANES(name, Lane, bits, formula) \
-  __forceinline__ unsigned name(unsigned a, unsigned b = 0) { \
-    unsigned result = 0; \
-    _Pragma("unroll") for (int at = 0; at < 32; at += bits) { \
-      const int x = (Lane)(a >> at), y = (Lane)(b >> at), ones = (1 << bits) - 1, top = ones / 2; \
-      result |= (unsigned)((formula) & ones) << at; \
-    } \
-    return result; \
-  }
-#define WARPC_SIGNED(name, formula) WARPC_LANES(name##2, short, 16, formula) \
-    WARPC_LANES(name##4, signed char, 8, formula)
-#define WARPC_UNSIGNED(name, formula) \
-  WARPC_LANES(name##2, unsigned short, 16, formula) WARPC_LANES(name##4, unsigned char, 8, formula)
-#define WARPC_BOTH(name, formula) WARPC_SIGNED(name##s, formula) WARPC_UNSIGNED(name##u, formula)
-#define WARPC_COMPARISON(name, operator) WARPC_BOTH(__vcmp##name, -(x operator y)) \
-    WARPC_BOTH(__vset##name, x operator y)
-WARPC_SIGNED(__vabs, abs(x))
-WARPC_SIGNED(__vabsss, min(abs(x), top))
-WARPC_SIGNED(__vneg, -x)
-WARPC_SIGNED(__vnegss, min(-x, top))
-WARPC_SIGNED(__vaddss, max(min(x + y, top), ~top))
-WARPC_SIGNED(__vsubss, max(min(x - y, top), ~top))
-WARPC_SIGNED(__vavgs, (x + y + (x + y >= 0)) >> 1)
-WARPC_UNSIGNED(__vaddus, min(x + y, ones))
-WARPC_UNSIGNED(__vsubus, max(x - y, 0))
-WARPC_UNSIGNED(__vavgu, (x + y + 1) >> 1)
-WARPC_UNSIGNED(__vhaddu, (x + y) >> 1)
-WARPC_UNSIGNED(__vcmpeq, -(x == y))
-WARPC_UNSIGNED(__vcmpne, -(x != y))
-WARPC_UNSIGNED(__vseteq, x == y)
-WARPC_UNSIGNED(__vsetne, x != y)
-WARPC_BOTH(__vabsdiff, abs(x - y))
-WARPC_BOTH(__vmax, max(x, y))
-WARPC_BOTH(__vmin, min(x, y))
-WARPC_COMPARISON(lt, <)
-WARPC_COMPARISON(le, <=)
-WARPC_COMPARISON(gt, >)
-WARPC_COMPARISON(ge, >=)
-#undef WARPC_LANES
-#undef WARPC_SIGNED
-#undef WARPC_UNSIGNED
-#undef WARPC_BOTH
-#undef WARPC_COMPARISON
-
-// Wrapping sums need no loop: leave out each lane's top bit, so that no carry crosses, and put it back.
-#define WARPC_WRAPPING(count, tops) \
-  __forceinline__ unsigned __vadd##count(unsigned a, unsigned b) { \
-    return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops); \
-  } \
-  __forceinline__ unsigned __vsub##count(unsigned a, unsigned b) { \
-    return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops); \
-  }
-WARPC_WRAPPING(2, 0x80008000u)
-WARPC_WRAPPING(4, 0x80808080u)
-#undef WARPC_WRAPPING
-
-__forceinline__ unsigned __vsads2(unsigned a, unsigned b) { return __dp2a_lo(__vabsdiffs2(a, b), 0x0101u, 0u); }
-__forceinline__ unsigned __vsadu2(unsigned a, unsigned b) { return __dp2a_lo(__vabsdiffu2(a, b), 0x0101u, 0u); }
-__forceinline__ unsigned __vsads4(unsigned a, unsigned b) { return __dp4a(__vabsdiffs4(a, b), 0x01010101u, 0u); }
-__forceinline__ unsigned __vsadu4(unsigned a, unsigned b) { return __dp4a(__vabsdiffu4(a, b), 0x01010101u, 0u); }

@@ -5,6 +5,7 @@
 #include <warpc/atomics.h>
 #include <warpc/gnu_atomics.h>
 #include <warpc/integers.h>
+#include <warpc/simd.h>
 #include <warpc/dpx.h>
 #include <warpc/floats.h>
 #include <warpc/extended_types.h>

@@ -52,13 +52,36 @@ pub fn div_approx(x: &[u64], ftz: bool) -> u64 {
     div_full(x, ftz)
 }
 
+/// One of the equal parts of a word.
+fn lane(word: u64, ty: Type, index: u32, is_signed: bool) -> i64 {
+    let bits = word >> (ty.bits() * index) & ty.mask();
+    if is_signed { ty.signed(bits) } else { bits as i64 }
+}
+
+fn accumulate(start: u64, terms: impl Iterator<Item = i64>) -> u64 {
+    start.wrapping_add(terms.sum::<i64>() as u64) & Type::I32.mask()
+}
+
 pub fn dp4a(x: &[u64], a_signed: bool, b_signed: bool) -> u64 {
-    let byte = |word: u64, index: u32, signed: bool| {
-        let bits = word >> (8 * index) & 0xff;
-        if signed { Type::I8.signed(bits) } else { bits as i64 }
-    };
-    let dot: i64 = (0..4).map(|index| byte(x[0], index, a_signed) * byte(x[1], index, b_signed)).sum();
-    x[2].wrapping_add(dot as u64) & Type::I32.mask()
+    let product = |index| lane(x[0], Type::I8, index, a_signed) * lane(x[1], Type::I8, index, b_signed);
+    accumulate(x[2], (0..4).map(product))
+}
+
+pub fn dp2a(x: &[u64], first_byte: u32, is_signed: bool) -> u64 {
+    let product = |index| lane(x[0], Type::I16, index, is_signed) * lane(x[1], Type::I8, first_byte + index, is_signed);
+    accumulate(x[2], (0..2).map(product))
+}
+
+fn difference(x: &[u64], ty: Type, index: u32, is_signed: bool) -> i64 {
+    (lane(x[0], ty, index, is_signed) - lane(x[1], ty, index, is_signed)).abs()
+}
+
+pub fn sad(x: &[u64], ty: Type, is_signed: bool) -> u64 {
+    accumulate(x[2], (0..32 / ty.bits()).map(|index| difference(x, ty, index, is_signed)))
+}
+
+pub fn byte_differences(x: &[u64]) -> u64 {
+    accumulate(0, (0..4).map(|index| difference(x, Type::I8, index, false) << (8 * index)))
 }
 
 pub fn pack_halves(x: &[u64], ty: Type) -> u64 {

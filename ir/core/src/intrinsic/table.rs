@@ -183,6 +183,22 @@ intrinsics! {
         "dp4a.u32.s32 $d0, $0, $1, $2";
     Dp4aUU = "dp4a.u.u", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| dp4a(x, false, false)),
         "dp4a.u32.u32 $d0, $0, $1, $2";
+    Dp2aLowS = "dp2a.lo.s", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| dp2a(x, 0, true)),
+        "dp2a.lo.s32.s32 $d0, $0, $1, $2";
+    Dp2aLowU = "dp2a.lo.u", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| dp2a(x, 0, false)),
+        "dp2a.lo.u32.u32 $d0, $0, $1, $2";
+    Dp2aHighS = "dp2a.hi.s", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| dp2a(x, 2, true)),
+        "dp2a.hi.s32.s32 $d0, $0, $1, $2";
+    Dp2aHighU = "dp2a.hi.u", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| dp2a(x, 2, false)),
+        "dp2a.hi.u32.u32 $d0, $0, $1, $2";
+
+    // Absolute differences of words or of unsigned bytes. The sums start from the third operand.
+    SadS = "sad.s", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| sad(x, I32, true)), "sad.s32 $d0, $0, $1, $2";
+    SadU = "sad.u", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| sad(x, I32, false)), "sad.u32 $d0, $0, $1, $2";
+    Sad4 = "sad4", [I32; 3] -> [I32], PURE, (63, 75), Exact(|x| sad(x, I8, false)),
+        "vabsdiff4.u32.u32.u32.add $d0, $0, $1, $2";
+    AbsDiff4 = "absdiff4", [I32; 2] -> [I32], PURE, (63, 75), Exact(byte_differences),
+        "vabsdiff4.u32.u32.u32 $d0, $0, $1, $0";
 
     // Conversions of pairs, which take the high element first, and of the narrowest formats.
     PackF16 = "cvt.f16x2", [F32, F32] -> [F16x2], PURE, (70, 80), Exact(|x| pack_halves(x, F16)),
