@@ -25,10 +25,15 @@ struct Head {
 }
 
 pub fn run(function: &mut Function, context: Context) -> bool {
-    if function.layout.len() < 3 {
+    let cfg = Cfg::new(function);
+    let is_join_with_load = |&block: &Block| {
+        cfg.predecessors(block).len() > 1
+            && !cfg.is_cycle_entry(block)
+            && function[block].insts.iter().any(|&inst| is_slow_load(function[inst].op))
+    };
+    if !cfg.order().iter().any(is_join_with_load) {
         return false;
     }
-    let cfg = Cfg::new(function);
     let dominators = DomTree::new(&cfg);
     let aliases = Aliases::new(context.module, function, &cfg);
     let mut heads: Vec<Head> = Vec::new();
@@ -68,10 +73,14 @@ fn detours(cfg: &Cfg, dominator: Block, join: Block) -> Option<Vec<Block>> {
     (!has_cycle && is_closed(&dominator) && between.iter().all(is_closed)).then_some(between)
 }
 
-/// What an instruction reads, if it is a plain load that is slow enough to be worth starting early.
+/// Whether this is a plain load that is slow enough to be worth starting early.
+fn is_slow_load(op: Op) -> bool {
+    matches!(op, Op::Load(access) if access.is_simple() && access.space < Space::Local)
+}
+
+/// What a slow load reads.
 fn slow_load(function: &Function, aliases: &Aliases, inst: Inst) -> Option<Location> {
-    let Op::Load(access) = function[inst].op else { return None };
-    aliases.location(function, &function[inst]).filter(|_| access.is_simple() && access.space < Space::Local)
+    is_slow_load(function[inst].op).then(|| aliases.location(function, &function[inst]))?
 }
 
 impl Head {

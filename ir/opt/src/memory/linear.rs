@@ -162,7 +162,10 @@ impl Family {
         let invariant = || self.terms.iter().filter(|term| term.depth < depth);
         // One narrow term costs a single add in the loop, which is less than the registers of another wide base.
         let is_costly = invariant().count() > 1 || invariant().any(|term| term.factors.0.1.is_none());
-        is_costly && invariant().count() < self.terms.len()
+        // Each varying factor costs a wide multiplication. More than two are dearer than the program's narrow sum.
+        let varying = self.terms.iter().filter(|term| term.depth >= depth);
+        let factors: usize = varying.map(|term| 1 + usize::from(term.factors.1.is_some())).sum();
+        is_costly && (1..=2).contains(&factors)
     }
 
     /// The one plain term by which this family differs from `other`, if it has more to it than that.

@@ -93,7 +93,7 @@ impl Simplifier<'_> {
         }
         let shift = self.view(inner.a).filter(|shift| matches!(shift.op, Op::Shr(_)) && inner.ty == Type::I32)?;
         let mask = constant << self.constant(shift.b).filter(|&amount| amount < 32)?;
-        (mask <= inner.ty.mask()).then_some((shift.a, mask))
+        (mask <= inner.ty.mask() && self.is_used_once(inner.a)).then_some((shift.a, mask))
     }
 
     fn choose_outcome(&mut self, condition: Value, if_true: u64, if_false: u64) -> Value {
