@@ -48,9 +48,9 @@ def scaled_erfc(t: Real, centre: int) -> Real:
 
 def erfinv_ratio(w: Real) -> Real:
     """erfinv(y) / y, where w = -log(1 - y^2)."""
-    y = mp.sqrt(-mp.expm1(-w))
     with mp.workdps(100):
-        return mp.erfinv(mp.sqrt(-mp.expm1(-w))) / y
+        y = mp.sqrt(-mp.expm1(-w))
+        return mp.erfinv(y) / y
 
 
 def same(x: Real) -> Real:
@@ -80,17 +80,21 @@ FITS = [
     Fit("erf", "erf(x) = x + x P(x^2)", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, 0, 1, unit, (25.5, 56)),
     Fit("erfc_exponent", "erfc(x + 1) = 2^P(x)", lambda x: mp.log(mp.erfc(x + 1), 2), 0, 3,
         lambda x: mp.erfc(x + 1), (25.5, None)),
+    Fit("erfc_logarithm", "erfc(x + 1) = exp(P(x))", lambda x: mp.log(mp.erfc(x + 1)), 0, 5,
+        lambda x: mp.erfc(x + 1), (None, 54.5)),
     Fit("erfcx", "(1 + 2 x) exp(x^2) erfc(x) = 1 + P((x - 4) / (x + 4))", lambda t: scaled_erfc(t, 4), -1, 1, unit,
         (25.5, 55)),
-    Fit("erfinv", "erfinv(y) = y (7/8 + P(w)), with w = -log(1 - y^2)", lambda w: erfinv_ratio(w) - 0.875, 0, 5, unit,
-        (26, None)),
-    Fit("erfinv_tail", "erfinv(y) = y s (1 + P(1 / s - 1/4)), with s = sqrt(w)",
-        lambda x: erfinv_ratio((x + 0.25)**-2) * (x + 0.25) - 1, -0.153, 0.198, unit, (26, None)),
-    Fit("gamma", "1 / gamma(1 + x) = 1 + x P(x)", lambda x: (mp.rgamma(1 + x) - 1) / x, -0.5, 0.5, same, (None, 55)),
-    Fit("lgamma1", "lgamma(1 + x) = x P(x)", lambda x: mp.loggamma(1 + x) / x, -0.3, 0.5, unit, (None, 56)),
-    Fit("lgamma2", "lgamma(2 + x) = x P(x)", lambda x: mp.loggamma(2 + x) / x, -0.5, 1, unit, (None, 56)),
+    Fit("erfinv", "erfinv(y) = y (7/8 + P(w)), with w = -log2(1 - y^2)",
+        lambda w: erfinv_ratio(w * mp.ln2) - 0.875, 0, 8, unit, (26, None)),
+    Fit("erfinv_middle", "erfinv(y) = y (7/8 + P(w - 3)), with w = -log(1 - y^2)", lambda x: erfinv_ratio(x + 3) - 0.875,
+        -3, 3.25, unit, (None, 54)),
+    Fit("erfinv_tail", "erfinv(y) = y s (1 + P(1 / s - 1/4)), with s^2 = -log(1 - y^2)",
+        lambda x: erfinv_ratio((x + 0.25)**-2) * (x + 0.25) - 1, -0.153, 0.175, unit, (26, None)),
+    Fit("gamma", "1 / gamma(1 + x) = 1 + x P(x)", lambda x: (mp.rgamma(1 + x) - 1) / x, -0.5, 0.5, same, (26, 55)),
+    Fit("lgamma1", "lgamma(1 + x) = x P(x)", lambda x: mp.loggamma(1 + x) / x, -0.3, 0.5, unit, (26, 56)),
+    Fit("lgamma2", "lgamma(2 + x) = x P(x)", lambda x: mp.loggamma(2 + x) / x, -0.5, 1, unit, (26, 56)),
     Fit("stirling", "lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x",
-        lambda z: stirling_remainder(1 / mp.sqrt(z)), 0, 1 / 64, mp.sqrt, (None, 57)),
+        lambda z: stirling_remainder(1 / mp.sqrt(z)), 0, 1 / 64, mp.sqrt, (27, 57)),
 ]
 
 

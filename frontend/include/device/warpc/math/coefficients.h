@@ -332,6 +332,35 @@ __device__ __forceinline__ float erfc_exponent_polynomial(float x) {
     return p;
 }
 
+// erfc(x + 1) = exp(P(x)), for an argument of P from 0 to 5
+__device__ __forceinline__ double erfc_logarithm_polynomial(double x) {
+    double p = -0x1.73c06fcdda0c2p-58;
+    p = madd(p, x, 0x1.728b12887678dp-52);
+    p = madd(p, x, -0x1.5d2bfcdf07f5ap-47);
+    p = madd(p, x, 0x1.9ddb9f82bfb0ap-43);
+    p = madd(p, x, -0x1.5a2e568a878a3p-39);
+    p = madd(p, x, 0x1.b296197186196p-36);
+    p = madd(p, x, -0x1.a88f7283fbbc4p-33);
+    p = madd(p, x, 0x1.49ab70642318bp-30);
+    p = madd(p, x, -0x1.9a3967fe46fbcp-28);
+    p = madd(p, x, 0x1.94f187c20d62dp-26);
+    p = madd(p, x, -0x1.2d43aa7fa993ap-24);
+    p = madd(p, x, 0x1.0e42f6fffcedcp-23);
+    p = madd(p, x, 0x1.d9ac50f0c2e6ap-24);
+    p = madd(p, x, -0x1.10e2d68e2086p-19);
+    p = madd(p, x, 0x1.41f47a739ba01p-17);
+    p = madd(p, x, -0x1.c79b913ea5642p-16);
+    p = madd(p, x, 0x1.b8e726ca17e45p-16);
+    p = madd(p, x, 0x1.f1b27417154a8p-13);
+    p = madd(p, x, -0x1.033f5e360d331p-9);
+    p = madd(p, x, 0x1.48c9d375c0828p-7);
+    p = madd(p, x, -0x1.5477f097ef626p-5);
+    p = madd(p, x, -0x1.afabc11a2df7ep-1);
+    p = madd(p, x, -0x1.51c9b0006c1b6p+1);
+    p = madd(p, x, -0x1.d97fbf27aa2a2p+0);
+    return p;
+}
+
 // (1 + 2 x) exp(x^2) erfc(x) = 1 + P((x - 4) / (x + 4)), for an argument of P from -1 to 1
 __device__ __forceinline__ float erfcx_polynomial(float x) {
     float p = 0x1.e916e2p-14f;
@@ -378,42 +407,82 @@ __device__ __forceinline__ double erfcx_polynomial(double x) {
     return p;
 }
 
-// erfinv(y) = y (7/8 + P(w)), with w = -log(1 - y^2), for an argument of P from 0 to 5
+// erfinv(y) = y (7/8 + P(w)), with w = -log2(1 - y^2), for an argument of P from 0 to 8
 __device__ __forceinline__ float erfinv_polynomial(float x) {
-    float p = -0x1.32e60ep-27f;
-    p = madd(p, x, 0x1.e1b098p-23f);
-    p = madd(p, x, -0x1.0d8baep-19f);
-    p = madd(p, x, 0x1.168bdap-18f);
-    p = madd(p, x, 0x1.718216p-15f);
-    p = madd(p, x, -0x1.095f5cp-13f);
-    p = madd(p, x, -0x1.3216aep-9f);
-    p = madd(p, x, 0x1.7a716cp-7f);
-    p = madd(p, x, 0x1.db2a02p-3f);
-    p = madd(p, x, 0x1.6fe244p-7f);
+    float p = 0x1.2b09fep-36f;
+    p = madd(p, x, -0x1.01f3fp-30f);
+    p = madd(p, x, 0x1.6c24b4p-26f);
+    p = madd(p, x, -0x1.f2259cp-23f);
+    p = madd(p, x, 0x1.c9d9a4p-21f);
+    p = madd(p, x, 0x1.86cae2p-18f);
+    p = madd(p, x, -0x1.c3348cp-16f);
+    p = madd(p, x, -0x1.990cfep-11f);
+    p = madd(p, x, 0x1.6bbcbap-8f);
+    p = madd(p, x, 0x1.495baap-3f);
+    p = madd(p, x, 0x1.6fe258p-7f);
     return p;
 }
 
-// erfinv(y) = y s (1 + P(1 / s - 1/4)), with s = sqrt(w), for an argument of P from -0.153 to 0.198
+// erfinv(y) = y (7/8 + P(w - 3)), with w = -log(1 - y^2), for an argument of P from -3 to 3.25
+__device__ __forceinline__ double erfinv_middle_polynomial(double x) {
+    double p = 0x1.e9b8ae722fe6bp-69;
+    p = madd(p, x, -0x1.8a0db1aaa751dp-67);
+    p = madd(p, x, -0x1.8a6bbcb248c21p-62);
+    p = madd(p, x, 0x1.2f08c403b763bp-59);
+    p = madd(p, x, 0x1.aa89813caf5bbp-57);
+    p = madd(p, x, -0x1.777c01c104346p-53);
+    p = madd(p, x, 0x1.4fa9d1d403eacp-52);
+    p = madd(p, x, 0x1.c90e457d0b228p-48);
+    p = madd(p, x, -0x1.de014678371a1p-45);
+    p = madd(p, x, 0x1.bbc2536454fbap-48);
+    p = madd(p, x, 0x1.7bf336f4e332fp-39);
+    p = madd(p, x, -0x1.30d807cff1f29p-36);
+    p = madd(p, x, -0x1.1471e0687f7c6p-35);
+    p = madd(p, x, 0x1.3155610e0159p-30);
+    p = madd(p, x, -0x1.77b3872e6418bp-28);
+    p = madd(p, x, -0x1.96f81d561cbp-26);
+    p = madd(p, x, 0x1.e32b0cbb783dcp-22);
+    p = madd(p, x, -0x1.d539ca1df3721p-20);
+    p = madd(p, x, -0x1.aab13d18cacd6p-17);
+    p = madd(p, x, 0x1.9912c04a5849bp-13);
+    p = madd(p, x, -0x1.b6666b1530153p-11);
+    p = madd(p, x, -0x1.780def1d3f4fap-8);
+    p = madd(p, x, 0x1.eedbebdce73eep-3);
+    p = madd(p, x, 0x1.7f40e5dae5b77p-1);
+    return p;
+}
+
+// erfinv(y) = y s (1 + P(1 / s - 1/4)), with s^2 = -log(1 - y^2), for an argument of P from -0.153 to 0.175
 __device__ __forceinline__ float erfinv_tail_polynomial(float x) {
-    float p = 0x1.036814p+22f;
-    p = madd(p, x, -0x1.5675e2p+20f);
-    p = madd(p, x, -0x1.8b1c0ep+18f);
-    p = madd(p, x, 0x1.22c5bep+17f);
-    p = madd(p, x, 0x1.4c43eap+14f);
-    p = madd(p, x, -0x1.a0c14ep+12f);
-    p = madd(p, x, -0x1.07ed2cp+10f);
-    p = madd(p, x, 0x1.f91e84p+6f);
-    p = madd(p, x, 0x1.345856p+5f);
-    p = madd(p, x, 0x1.5aee6ap+2f);
-    p = madd(p, x, -0x1.271b02p-1f);
-    p = madd(p, x, 0x1.226eaap-1f);
-    p = madd(p, x, 0x1.4a4bc2p-4f);
-    p = madd(p, x, -0x1.95e43ep-3f);
-    p = madd(p, x, -0x1.481f7p-5f);
+    float p = -0x1.8e564cp+19f;
+    p = madd(p, x, -0x1.28a8ap+15f);
+    p = madd(p, x, 0x1.911498p+16f);
+    p = madd(p, x, 0x1.0e187p+13f);
+    p = madd(p, x, -0x1.493298p+12f);
+    p = madd(p, x, -0x1.a1f93cp+9f);
+    p = madd(p, x, 0x1.a76c56p+6f);
+    p = madd(p, x, 0x1.243e8ap+5f);
+    p = madd(p, x, 0x1.6435c6p+2f);
+    p = madd(p, x, -0x1.227932p-1f);
+    p = madd(p, x, 0x1.2234c2p-1f);
+    p = madd(p, x, 0x1.4a3b24p-4f);
+    p = madd(p, x, -0x1.95e40ap-3f);
+    p = madd(p, x, -0x1.481f6ep-5f);
     return p;
 }
 
 // 1 / gamma(1 + x) = 1 + x P(x), for an argument of P from -0.5 to 0.5
+__device__ __forceinline__ float gamma_polynomial(float x) {
+    float p = -0x1.20b78ap-10f;
+    p = madd(p, x, 0x1.d1d31ap-8f);
+    p = madd(p, x, -0x1.3b9e7ap-7f);
+    p = madd(p, x, -0x1.598a58p-5f);
+    p = madd(p, x, 0x1.551274p-3f);
+    p = madd(p, x, -0x1.5817cp-5f);
+    p = madd(p, x, -0x1.4fcf4p-1f);
+    p = madd(p, x, 0x1.2788dp-1f);
+    return p;
+}
 __device__ __forceinline__ double gamma_polynomial(double x) {
     double p = -0x1.b017fc06d534p-23;
     p = madd(p, x, 0x1.316f2b33b67ecp-20);
@@ -433,6 +502,19 @@ __device__ __forceinline__ double gamma_polynomial(double x) {
 }
 
 // lgamma(1 + x) = x P(x), for an argument of P from -0.3 to 0.5
+__device__ __forceinline__ float lgamma1_polynomial(float x) {
+    float p = 0x1.cc8dbp-5f;
+    p = madd(p, x, -0x1.e7535ap-4f);
+    p = madd(p, x, 0x1.17dc3ep-3f);
+    p = madd(p, x, -0x1.292964p-3f);
+    p = madd(p, x, 0x1.599c1ap-3f);
+    p = madd(p, x, -0x1.a87e4cp-3f);
+    p = madd(p, x, 0x1.1518bcp-2f);
+    p = madd(p, x, -0x1.9a4e06p-2f);
+    p = madd(p, x, 0x1.a51a6p-1f);
+    p = madd(p, x, -0x1.2788dp-1f);
+    return p;
+}
 __device__ __forceinline__ double lgamma1_polynomial(double x) {
     double p = 0x1.942a23087c3bfp-7;
     p = madd(p, x, -0x1.48491ad8c75eep-5);
@@ -460,6 +542,19 @@ __device__ __forceinline__ double lgamma1_polynomial(double x) {
 }
 
 // lgamma(2 + x) = x P(x), for an argument of P from -0.5 to 1
+__device__ __forceinline__ float lgamma2_polynomial(float x) {
+    float p = 0x1.6d8c16p-15f;
+    p = madd(p, x, -0x1.b3567cp-13f);
+    p = madd(p, x, 0x1.18f256p-11f);
+    p = madd(p, x, -0x1.3d3828p-10f);
+    p = madd(p, x, 0x1.7a852cp-9f);
+    p = madd(p, x, -0x1.e3caacp-8f);
+    p = madd(p, x, 0x1.5131f2p-6f);
+    p = madd(p, x, -0x1.13e03ap-4f);
+    p = madd(p, x, 0x1.4a34ccp-2f);
+    p = madd(p, x, 0x1.b0ee6p-2f);
+    return p;
+}
 __device__ __forceinline__ double lgamma2_polynomial(double x) {
     double p = -0x1.00961971281edp-28;
     p = madd(p, x, 0x1.d7e74b52e7db3p-26);
@@ -486,6 +581,11 @@ __device__ __forceinline__ double lgamma2_polynomial(double x) {
 }
 
 // lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, for an argument of P from 0 to 0.015625
+__device__ __forceinline__ float stirling_polynomial(float x) {
+    float p = -0x1.6a7ad8p-9f;
+    p = madd(p, x, 0x1.55554ep-4f);
+    return p;
+}
 __device__ __forceinline__ double stirling_polynomial(double x) {
     double p = -0x1.b1382377cf5fdp-10;
     p = madd(p, x, 0x1.b6fa4852c5249p-11);

@@ -1,4 +1,4 @@
-// The error, gamma and Bessel functions. The rarer ones exist only in double precision, and serve float from there.
+// The error, gamma and Bessel functions. The last exist only in double precision, and serve float from there.
 #include "warpc/math/exponential.h"
 #include "warpc/math/trigonometric.h"
 
@@ -44,92 +44,108 @@ __device__ __forceinline__ float erf(float x) {
 }
 
 __device__ inline double erf(double x) {
-    return fabs(x) < 1 ? madd(erf_polynomial(x * x), x, x) : copysign(1 - __warpc_math::erfc(fabs(x)), x);
+    double a = fabs(x);
+    if (!(a >= 1)) return madd(erf_polynomial(x * x), x, x);
+    int exponent;
+    double fraction = reduced_exp(Pair<double>{erfc_logarithm_polynomial(fmin(a, 6.0) - 1), -0.0}, &exponent);
+    double power = power_of_two<double>(exponent);
+    return copysign(madd(-power, fraction, 1 - power), x);
 }
 
-// The x >= 0 with erf(x) = y and erfc(x) = q. Whichever of the two is the smaller must be exact.
-__device__ inline double invert_erf(double y, double q) {
-    const double half_root_pi = 0.886226925452758;
+// The x with erfc(x) = q, for a small q. Newton's method works on log(erfc(x)), which is nearly a parabola.
+__device__ inline double invert_small_erfc(double q) {
     if (!(q > 0)) return q == 0 ? infinity<double>() : not_a_number<double>();
-    if (q > 0.16) {
-        // Halley's method, from the first terms of the series. 1 - q is the sum of y and `lost`.
-        double lost = y < 0.5 ? 0 : 1 - y - q, w = half_root_pi * y,
-               x = w * madd(w * w, madd(w * w, 0.4, 1.0 / 3), 1.0);
-        for (int step = 0; step < 3; step++) {
-            double miss = madd(erf_polynomial(x * x), x, x - y) - lost;
-            double newton = miss * half_root_pi * __warpc_math::exp(x * x);
-            x -= newton / madd(x, newton, 1.0);
-        }
-        return x;
-    }
-    // Newton's method on log(erfc(x)), which is nearly a parabola.
     Pair<double> target = precise_log(q);
     double x = root(-target.high - 0.5 * __warpc_math::log(-2.8 * target.high));
-    for (int step = 0; step < 4; step++) {
-        double scaled = erfcx_of_positive(x);
-        x = madd(madd(-x, x, -target.high) + __warpc_math::log(scaled) - target.low, half_root_pi * scaled, x);
+    for (int step = 0; step < 3; step++) {
+        double scaled = erfcx_of_positive(x), slope = 0.886226925452758 * scaled;
+        x = madd(madd(-x, x, -target.high) + __warpc_math::log(scaled) - target.low, slope, x);
     }
     return x;
 }
 
-__device__ inline double erfinv(double y) { return copysign(invert_erf(fabs(y), 1 - fabs(y)), y); }
-__device__ inline double erfcinv(double q) { return copysign(invert_erf(fabs(1 - q), q > 1 ? 2 - q : q), 1 - q); }
-
-// erfinv(y) for -1 <= y <= 1, given 1 - y^2 precisely. The two ranges are those of Giles, "Approximating the erfinv
-// function" (2011).
-__device__ inline float invert_erf(float y, float gap) {
-    float w = -__warpc_math::log(gap);
-    if (!unlikely(!(w < 5))) return madd(y, erfinv_polynomial(w), y * 0.875f);
-    float s = root(w), scaled = y * s;
-    return gap == 0 ? scaled : madd(scaled, erfinv_tail_polynomial(over(1.0f, s) - 0.25f), scaled);
+// erfinv(y), given 1 - y^2 and 1 - |y| precisely. The ranges are those of Giles, "Approximating the erfinv function"
+// (2011).
+__device__ inline double invert_erf(double y, double gap, double margin) {
+    if (unlikely(!(gap > 0.00194))) return copysign(invert_small_erfc(margin), y);
+    return madd(y, erfinv_middle_polynomial(-3 - __warpc_math::log(gap)), y * 0.875);
 }
 
-__device__ inline float erfinv(float y) { return invert_erf(y, madd(-y, y, 1.0f)); }
-__device__ inline float erfcinv(float q) { return invert_erf(1 - q, q * (2 - q)); }
+__device__ inline float invert_erf(float y, float gap, float) {
+    float w = -quick_log2(gap);
+    if (!unlikely(!(w < 8))) return madd(y, erfinv_polynomial(w), y * 0.875f);
+    w = -__warpc_math::log(gap);
+    float inverse = rsqrtf(w), rough = w * inverse, scaled = y * madd(madd(-rough, rough, w), 0.5f * inverse, rough);
+    return gap == 0 ? y * w : madd(scaled, erfinv_tail_polynomial(inverse - 0.25f), scaled);
+}
 
-__device__ inline float normcdfinv(float p) { return madd(-1.41421356f, __warpc_math::erfcinv(2 * p), 0.0f); }
-__device__ inline double normcdfinv(double p) { return madd(-1.4142135623730951, __warpc_math::erfcinv(2 * p), 0.0); }
+template <class T> __device__ inline T erfinv(T y) { return invert_erf(y, madd(-y, y, T(1)), 1 - fabs(y)); }
+template <class T> __device__ inline T erfcinv(T q) { return invert_erf(1 - q, q * (2 - q), fmin(q, 2 - q)); }
+template <class T> __device__ inline T normcdfinv(T p) {
+    return madd(T(-1.4142135623730951), __warpc_math::erfcinv(2 * p), T(0));
+}
 
 // Stirling's series for lgamma(x), x >= 8.
-__device__ inline Pair<double> stirling(double x) {
-    Pair<double> logarithm = precise_log(x), less_one = exact_sum(logarithm.high, -1.0);
-    Pair<double> main = product(Pair<double>{less_one.high, less_one.low + logarithm.low}, x - 0.5);
-    double inverse = 1 / x, rest = madd(inverse, stirling_polynomial(inverse * inverse), 0.41893853320467274);
-    Pair<double> sum = exact_sum(main.high, rest);
-    return main.high < infinity<double>() ? exact_sum(sum.high, sum.low + main.low) : Pair<double>{main.high, 0};
+template <class T> __device__ inline Pair<T> stirling(T x) {
+    Pair<T> logarithm = precise_log(x), less_one = exact_sum(logarithm.high, T(-1));
+    Pair<T> main = product(Pair<T>{less_one.high, less_one.low + logarithm.low}, x - T(0.5));
+    T inverse = quick_reciprocal(x), rest = madd(inverse, stirling_polynomial(inverse * inverse), T(0.41893853320467274));
+    Pair<T> sum = exact_sum(main.high, rest);
+    return main.high < infinity<T>() ? exact_sum(sum.high, sum.low + main.low) : Pair<T>{main.high, 0};
+}
+
+// For -8 < x < 8, by the recurrence from the nearest whole number.
+template <class T> __device__ inline T small_gamma(T x) {
+    T whole = rint(x), d = x - whole, above = 1, below = madd(d, gamma_polynomial(d), T(1));
+    for (T k = 1; k < whole; k++) above *= d + k;
+    for (T k = 0; k >= whole; k--) below *= d + k;
+    return over(above, below);
+}
+
+template <class T> __device__ inline T gamma_of_positive(T x) {
+    if (x < 8) return small_gamma(x);
+    return x > 200 ? infinity<T>() : scaled_exp(stirling(x), 0);
 }
 
 __device__ inline double tgamma(double x) {
+    if (x > 0) return gamma_of_positive(x);
     if (x == 0) return 1 / x;
-    if (x != x || (x < 0 && x == trunc(x))) return not_a_number<double>();
-    if (x >= 8) return x > 200 ? infinity<double>() : scaled_exp(stirling(x), 0);
-    if (x <= -8) {
-        Pair<double> reflected = stirling(-x);
-        double ratio = -2 * half_pi<double>().high / (x * __warpc_math::sinpi(x));
-        return ratio * scaled_exp(Pair<double>{-reflected.high, -reflected.low}, 200) * 0x1p-200;
-    }
-    double whole = rint(x), d = x - whole, above = 1, below = madd(d, gamma_polynomial(d), 1.0);
-    for (double k = 1; k < whole; k++) above *= d + k;
-    for (double k = 0; k >= whole; k--) below *= d + k;
-    return above / below;
+    if (x != x || x == trunc(x)) return not_a_number<double>();
+    if (x > -8) return small_gamma(x);
+    Pair<double> reflected = stirling(-x);
+    double ratio = -2 * half_pi<double>().high / (x * __warpc_math::sinpi(x));
+    return ratio * scaled_exp(Pair<double>{-reflected.high, -reflected.low}, 200) * 0x1p-200;
 }
 
-__device__ inline double lgamma_of_positive(double x) {
-    if (x >= 8) return x == infinity<double>() ? x : stirling(x).high;
-    double factor = 1;
-    for (; x > 3; x -= 1) factor *= x - 1;
-    bool is_small = x < 0.7, is_near_one = is_small ? x < 0.5 : x < 1.5;
-    double d = x - ((is_near_one ? 1 : 2) - (is_small ? 1 : 0));
-    double shift = is_small ? -__warpc_math::log(x) : __warpc_math::log(factor);
-    return madd(d, is_near_one ? lgamma1_polynomial(d) : lgamma2_polynomial(d), shift);
+template <class T> __device__ inline T lgamma_of_positive(T x) {
+    // Far from its zeros, the series needs no more precision than T has.
+    bool is_large = x >= 8, is_small = x < T(0.7);
+    T rest = x, factor = 1;
+    for (; !is_large && rest > 3; rest -= 1) factor *= rest - 1;
+    T logarithm = __warpc_math::log(is_large || is_small ? x : factor);
+    if (is_large) {
+        T inverse = quick_reciprocal(x), series = stirling_polynomial(inverse * inverse);
+        return madd(x - T(0.5), logarithm - 1, madd(inverse, series, T(0.41893853320467274)));
+    }
+    bool is_near_one = is_small ? x < T(0.5) : x < T(1.5);
+    T d = rest - ((is_near_one ? 1 : 2) - (is_small ? 1 : 0));
+    return madd(d, is_near_one ? lgamma1_polynomial(d) : lgamma2_polynomial(d), is_small ? -logarithm : logarithm);
 }
 
 __device__ inline double lgamma(double x) {
     if (!(x < 0)) return lgamma_of_positive(x);
     if (x == trunc(x)) return infinity<double>();
     if (x > -0x1p-60) return -__warpc_math::log(-x);
-    if (x > -8) return __warpc_math::log(fabs(__warpc_math::tgamma(x)));
+    if (x > -8) return __warpc_math::log(fabs(small_gamma(x)));
     return __warpc_math::log(2 * half_pi<double>().high / fabs(x * __warpc_math::sinpi(x))) - lgamma_of_positive(-x);
+}
+
+// Negative arguments are rare, and need the precision of double.
+__device__ inline float tgamma(float x) {
+    return unlikely(!(x > 0)) ? float(__warpc_math::tgamma(double(x))) : gamma_of_positive(x);
+}
+__device__ inline float lgamma(float x) {
+    return unlikely(x < 0) ? float(__warpc_math::lgamma(double(x))) : lgamma_of_positive(x);
 }
 
 struct Bessel { double j0, j1, y0, y1; };
