@@ -3,7 +3,8 @@
 //! Only speculatable code moves, so loads and stores stay behind their branches; the machine back end predicates those.
 
 use cranelift_entity::SecondaryMap;
-use warpc_ir::analysis::{Cfg, DomTree, Loops, unlikely_successor};
+use rustc_hash::FxHashSet;
+use warpc_ir::analysis::{Cfg, DomTree, Loops, uniform_switches, unlikely_successor};
 use warpc_ir::*;
 
 use crate::cfg::absorb;
@@ -19,14 +20,15 @@ pub fn run(function: &mut Function, _: Context) -> bool {
         return false;
     }
     let mut cfg = Cfg::new(function);
-    let mut changed = bypass_shared_sides(function, &cfg);
+    let kept = uniform_switches(function, &cfg);
+    let mut changed = bypass_shared_sides(function, &cfg, &kept);
     if changed {
         function.remove_unreachable_blocks();
         cfg = Cfg::new(function);
     }
     let mut converter = Converter { edges_to: function.edge_counts(), function };
     // Inner branches come later in the order, and must go first.
-    for &block in cfg.order().iter().rev() {
+    for &block in cfg.order().iter().rev().filter(|block| !kept.contains(block)) {
         while unlikely_successor(converter.function, block).is_none()
             && (converter.join_sides(block) || converter.join_conditions(block))
         {
@@ -40,7 +42,7 @@ pub fn run(function: &mut Function, _: Context) -> bool {
 
 /// A tiny side that several branches share, such as a `switch`'s default, runs before all of them instead. Each then
 /// leads straight to the join, which makes a tree of them.
-fn bypass_shared_sides(function: &mut Function, cfg: &Cfg) -> bool {
+fn bypass_shared_sides(function: &mut Function, cfg: &Cfg, kept: &FxHashSet<Block>) -> bool {
     let mut shape = None;
     let mut changed = false;
     for &block in cfg.order() {
@@ -50,6 +52,9 @@ fn bypass_shared_sides(function: &mut Function, cfg: &Cfg) -> bool {
             && data.insts.iter().all(|&inst| function[inst].op.is_speculatable())
             && clone::cost(function, &[block]) <= 2;
         if sources.len() < 2 || !data.params.is_empty() || onward.args.is_empty() || !is_tiny {
+            continue;
+        }
+        if sources.iter().any(|source| kept.contains(source)) {
             continue;
         }
         let (dominators, loops) = shape.get_or_insert_with(|| {

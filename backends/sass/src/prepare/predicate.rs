@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use warpc_ir::analysis::{Cfg, Divergence, unlikely_successor};
+use warpc_ir::analysis::{Cfg, Divergence, uniform_switches, unlikely_successor};
 use warpc_ir::{Block, Edge, Function, Inst, InstData, Intrinsic, Op, Ordering, Terminator, Type, Value, Values};
 
 use super::{Guard, Guards};
@@ -38,9 +38,10 @@ pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
         is_divergent_choice[block] = matches!(cfg.successors(block), [first, second] if is_arm(first) && is_arm(second))
             && divergence.get_or_insert_with(|| Divergence::new(function)).is_divergent_branch(block);
     }
+    let kept = uniform_switches(function, &cfg);
     let mut flattener = Flattener { function, guards, entries, is_divergent_choice, joined: FxHashMap::default() };
     // Inner branches go first. Blocks merge forwards, so that a long chain of them is not copied again and again.
-    for &block in cfg.order().iter().rev() {
+    for &block in cfg.order().iter().rev().filter(|block| !kept.contains(block)) {
         flattener.flatten(block);
     }
     for &block in cfg.order() {

@@ -9,6 +9,7 @@ mod divergence_report;
 mod dominators;
 mod known_bits;
 mod loops;
+mod switches;
 mod uses;
 
 pub use alias::{Aliases, Location, Root, split_offset};
@@ -20,4 +21,5 @@ pub use divergence_report::print_divergence;
 pub use dominators::{DomTree, Visit};
 pub use known_bits::{Bits, KnownBits};
 pub use loops::{Loop, LoopData, Loops};
+pub use switches::uniform_switches;
 pub use uses::{Use, Uses};
