@@ -107,7 +107,8 @@ impl<'a> Optimizer<'a> {
     /// Runs the whole pipeline on a module without inline PTX.
     pub fn optimize(&self, module: &mut Module) -> Result<(), Diagnostic> {
         module.remove_unused();
-        if self.options.level > 0 && self.options.goal != Goal::Checker {
+        let optimizes = self.options.level > 0 && self.options.goal != Goal::Checker;
+        if optimizes {
             memory::vectorize::align_variables(module);
         }
         // Callees are tidied before they are copied into their callers.
@@ -123,8 +124,17 @@ impl<'a> Optimizer<'a> {
         self.run_on_all(module, |function| function.is_kernel, |run| run.flatten().and_then(|()| run.finish()))?;
         module.remove_unused();
         self.run_on_all(module, |function| !function.is_kernel, |run| run.finish())?;
+        if optimizes {
+            self.outline_tables(module)?;
+        }
         module.remove_unused();
         Ok(())
+    }
+
+    fn outline_tables(&self, module: &mut Module) -> Result<(), Diagnostic> {
+        let all: Vec<FuncId> = module.functions.keys().filter(|&id| module.functions[id].is_defined()).collect();
+        let changed: Vec<FuncId> = all.into_iter().filter(|&id| memory::tables::outline(module, id)).collect();
+        self.run_on(module, &changed, |run| run.all(&[SIMPLIFY, DCE, LICM, CFG, LAYOUT]).map(drop))
     }
 
     /// Tidies up after a back end has expanded operations.

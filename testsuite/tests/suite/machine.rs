@@ -23,7 +23,8 @@ pub fn all_programs() -> Vec<PathBuf> {
 }
 
 pub fn trials() -> Vec<Trial> {
-    let launches = ["launches/intrinsics.cu", "launches/meetings.cu", "launches/underflow.cu"].map(in_suite);
+    let launches =
+        ["intrinsics", "meetings", "tables", "underflow"].map(|name| in_suite(&format!("launches/{name}.cu")));
     let groups = [
         for_each_file("machine::checked", [all_programs(), files("bench/mixed", "cu")].concat(), passes_the_checkers),
         for_each_file("machine::text", kernels(), survives_the_assembler),

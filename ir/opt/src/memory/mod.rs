@@ -10,6 +10,7 @@ pub mod promote;
 pub mod read_only;
 pub mod spaces;
 mod specialize;
+pub mod tables;
 pub mod vectorize;
 
 use warpc_ir::analysis::{Aliases, Cfg, Location};
