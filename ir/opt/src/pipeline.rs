@@ -320,6 +320,10 @@ impl Run<'_, '_> {
 
     fn improve(&mut self) -> Result<(), Diagnostic> {
         self.infer_spaces()?;
+        // The repeated load of `if (a[i] < least) least = a[i]` keeps the branch, and so would each unrolled copy.
+        if self.step(&[LOADS])? {
+            self.step(&[IF_CONVERT])?;
+        }
         for _ in 0..MAX_ROUNDS {
             if !self.step(&[UNROLL])? {
                 break;

@@ -14,7 +14,29 @@ use warpc_opt::{Goal, Observer, Optimizer, Options, PASSES};
 use crate::support::*;
 
 pub fn trials() -> Vec<Trial> {
-    for_each_file("passes", files("passes", "ir"), check)
+    let mut trials = for_each_file("passes", files("passes", "ir"), check);
+    trials.extend(trials!["passes": a_running_minimum_loads_each_element_once]);
+    trials
+}
+
+/// Unrolled, this loop has too many blocks for the search that finds a repeated load.
+fn a_running_minimum_loads_each_element_once() -> Outcome {
+    let source = "__global__ void k(int *rows, int count) {
+        __shared__ int column[32][32];
+        column[threadIdx.y][threadIdx.x] = rows[threadIdx.x];
+        __syncthreads();
+        for (int row = 0; row < count; row++) {
+            int least = rows[row];
+            for (int k = 0; k < 32; k++)
+                if (column[k][threadIdx.x] + row < least) least = column[k][threadIdx.x] + row;
+            rows[row] = least;
+        }
+    }";
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("k.cu"), source)?;
+    let ptx = stdout_of(warpc().current_dir(folder.path()).args(["k.cu", "-ptx", "-o", "-"]))?;
+    assert_eq!(ptx.matches("ld.shared").count(), 32);
+    Ok(())
 }
 
 /// Tests the `run` lines against a module, and as an observer, after each pass.
