@@ -115,16 +115,38 @@ template <bool Signed> struct alignas(16) __warpc_int128 : __warpc_wide_operator
     return n >= 64 ? Self(top >> (n - 64), top >> 63 >> 1) : Self(low >> n | high << 1 << (63 - n), top >> n);
   }
 
-  // Long division, a bit at a time.
+  // These two follow Moller and Granlund, "Improved division by invariant integers" (2011). The reciprocal, of a word
+  // whose top bit is set, is (2^128 - 1) / d - 2^64. It folds if the divisor is constant, and can leave a loop.
+  static WARPC_WIDE Word reciprocal(Word d) {
+    Word top = (d >> 24) + 1, v = 0x7fd00u / unsigned(d >> 55);
+    v = (v << 11) - (v * v * top >> 40) - 1;
+    v = (v << 13) + (v * ((1ull << 60) - v * top) >> 47);
+    Word error = (v >> 1) * (d & 1) - v * ((d >> 1) + (d & 1));
+    v = (v << 31) + (__umul64hi(v, error) >> 1);
+    return v - d - Self(v, 0).times(Self(d, 0)).plus(Self(d, 0)).high;
+  }
+  // The quotient must fit a word.
+  WARPC_WIDE Word word_quotient(Word divisor) const {
+    int zeros = __clzll(divisor | 1);
+    Word d = divisor << zeros;
+    Self shifted = left(zeros), estimate = Self(reciprocal(d), 0).times(Self(shifted.high, 0)).plus(shifted);
+    Word quotient = estimate.high + 1, rest = shifted.low - quotient * d;
+    if (rest > estimate.low) quotient -= 1, rest += d;
+    return quotient + (rest >= d);
+  }
+
   constexpr Self quotient(Self b) const {
     __uint128_t rest = magnitude(), divisor = b.magnitude(), result = 0;
-    if ((rest.high | divisor.high) == 0) result = rest.low / divisor.low;
-    else {
-      for (int bit = divisor.high ? __clzll(divisor.high) : 64 + __clzll(divisor.low | 1); bit >= 0; bit--) {
-        bool fits = divisor.left(bit).at_most(rest);
-        if (fits) rest = rest.minus(divisor.left(bit));
-        result = result.left(1).either(fits);
-      }
+    if (divisor.high == 0) {
+      if (rest.high >= divisor.low) result.high = rest.high / divisor.low;
+      rest.high -= result.high * divisor.low;
+      result.low = rest.word_quotient(divisor.low);
+    } else {
+      // The divisor's first 64 bits give a quotient that is at most one too large (Hacker's Delight, 9-5).
+      int zeros = __clzll(divisor.high);
+      Word estimate = rest.right(1).word_quotient(divisor.left(zeros).high) >> (63 - zeros);
+      result.low = estimate - (estimate != 0);
+      result.low += divisor.at_most(rest.minus(result.times(divisor)));
     }
     return is_negative() != b.is_negative() ? -result : result;
   }
