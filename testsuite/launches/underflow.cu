@@ -28,3 +28,12 @@ __global__ void folded(unsigned *out) { underflow(out, 0); }
 __global__ void half_minimum(unsigned short *halves) {
     asm("min.ftz.f16 %0, %0, %1;" : "+h"(halves[threadIdx.x]) : "h"((unsigned short)0x3c00));
 }
+
+// The exponents lie on both sides of the range in which a power of two is a normal number.
+// buffer: exponents i32[6] = -150 -127 -126 127 128 254
+// buffer: bits u32[6] = 0x40400000 0x40400000 0x3fc00000 0x3fc00000 0x3f400000 0x00000001
+// launch: scale_by_powers<<<1, 6>>>(exponents, bits)
+// expect: bits = 0x00000002 0x00c00000 0x00c00000 0x7f400000 0x7f400000 0x74000000
+__global__ void scale_by_powers(const int *exponents, unsigned *bits) {
+    bits[threadIdx.x] = __float_as_uint(ldexpf(__uint_as_float(bits[threadIdx.x]), exponents[threadIdx.x]));
+}

@@ -32,6 +32,8 @@ template <class T> __device__ inline T frexp(T x, int *exponent) {
 }
 
 template <class T> __device__ inline T ldexp(T x, long long exponent) {
+    bool is_moderate = exponent > -Format<T>::bias && exponent <= Format<T>::bias;
+    if (!unlikely(!is_moderate)) return times(x, power_of_two<T>(int(exponent)));
     int own;
     T fraction = __warpc_math::frexp(x, &own);
     return scale(fraction, own + int(min(max(exponent, -10000ll), 10000ll)));
