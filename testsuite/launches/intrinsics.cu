@@ -88,3 +88,12 @@ extern "C" __global__ void elected(int *row) {
                  : "r"(mask));
     row[threadIdx.x] = leader + bonus;
 }
+
+// No byte comes from the second operand, which is a widened predicate.
+// buffer: words u32[2] = 0x11223344 7
+// launch: permute_one_operand<<<1, 2>>>(words)
+// expect: words = 0x44444434 0x07070700
+__global__ void permute_one_operand(unsigned *words) {
+    unsigned word = words[threadIdx.x], is_large = word > 9;
+    words[threadIdx.x] = __byte_perm(word, is_large, 0x0001) + is_large;
+}

@@ -255,6 +255,9 @@ impl Selector<'_> {
     fn permute(&mut self, inst: &InstData, mut selector: u32) -> Operand {
         let [low, high] = [0, 1].map(|index| {
             let digits = [0, 4, 8, 12].into_iter().filter(move |shift| (selector >> shift & 4) == 4 * index as u32);
+            if digits.clone().next().is_none() {
+                return Operand::ZERO;
+            }
             let is_enough = |extension: &&InstData| {
                 matches!(extension.op, ir::Op::Extend(_))
                     && digits
