@@ -25,6 +25,12 @@ pub struct Options {
     pub goal: Goal,
 }
 
+impl Options {
+    fn optimizes(self) -> bool {
+        self.level > 0 && self.goal != Goal::Checker
+    }
+}
+
 pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
@@ -107,8 +113,7 @@ impl<'a> Optimizer<'a> {
     /// Runs the whole pipeline on a module without inline PTX.
     pub fn optimize(&self, module: &mut Module) -> Result<(), Diagnostic> {
         module.remove_unused();
-        let optimizes = self.options.level > 0 && self.options.goal != Goal::Checker;
-        if optimizes {
+        if self.options.optimizes() {
             memory::vectorize::align_variables(module);
         }
         // Callees are tidied before they are copied into their callers.
@@ -124,7 +129,7 @@ impl<'a> Optimizer<'a> {
         self.run_on_all(module, |function| function.is_kernel, |run| run.flatten().and_then(|()| run.finish()))?;
         module.remove_unused();
         self.run_on_all(module, |function| !function.is_kernel, |run| run.finish())?;
-        if optimizes {
+        if self.options.optimizes() {
             self.outline_tables(module)?;
         }
         module.remove_unused();
@@ -302,7 +307,7 @@ impl Run<'_, '_> {
     }
 
     fn finish(&mut self) -> Result<(), Diagnostic> {
-        let optimizes = self.context.options.level > 0 && self.context.options.goal != Goal::Checker;
+        let optimizes = self.context.options.optimizes();
         let is_extended = self.extend(Point::Inlined)?;
         if optimizes {
             if is_extended {
