@@ -70,7 +70,7 @@ def main() -> int:
             for kind in ("ptx", "cubin"):
                 flags = ["-arch=sm_90", f"-{kind}", "-o", f"{scratch}/out"]
                 small, large = (measure([options.warpc, str(source), *flags]) for source in sources)
-                growth = f"{large[0] / small[0]:8.1f}{large[1] / small[1]:10.1f}"
+                growth = f"{large[0] / small[0]:8.2f}{large[1] / small[1]:10.1f}"
                 print(f"{generate.__name__:20}{10 * size:7}{kind:>8}{large[0]:9.2f}{large[1]:6.0f}{growth}", flush=True)
     return 0
 
