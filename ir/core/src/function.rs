@@ -1,7 +1,8 @@
 //! Functions: blocks, instructions and values, each a small index into a table.
 //!
 //! There are no use lists. A pass calls [`Function::replace`], which leaves an alias behind, and ends with
-//! [`Function::resolve_aliases`]. Whatever [`Function::layout`] does not reach is garbage.
+//! [`Function::resolve_aliases`]. Whatever [`Function::layout`] does not reach is garbage, until
+//! [`Function::compact`] drops it.
 
 use std::ops::{Index, IndexMut};
 
@@ -131,8 +132,8 @@ pub struct Function {
     pub insts: PrimaryMap<Inst, InstData>,
     pub slots: PrimaryMap<Slot, SlotData>,
     pub asms: PrimaryMap<AsmId, InlineAsm>,
-    values: PrimaryMap<Value, (Type, ValueDef)>,
-    constants: FxHashMap<(Type, ValueDef), Value>,
+    pub(crate) values: PrimaryMap<Value, (Type, ValueDef)>,
+    pub(crate) constants: FxHashMap<(Type, ValueDef), Value>,
     has_aliases: bool,
 }
 

@@ -12,6 +12,7 @@ mod spelled;
 pub mod analysis;
 mod bug;
 mod builder;
+mod compact;
 pub mod eval;
 mod flow;
 mod function;

@@ -26,36 +26,71 @@ impl Incoming {
 }
 
 pub fn run(function: &mut Function, _: Context) -> bool {
-    let incoming = Incoming::new(function);
-    let mut pending: Vec<Value> = Vec::with_capacity(64);
-    for &block in &function.layout {
-        for inst in function[block].insts.iter().map(|&inst| &function[inst]).filter(|inst| !inst.op.is_removable()) {
-            pending.extend(&inst.args);
-        }
-        pending.extend(function[block].terminator.operands());
-    }
-    pending.extend(&function[function.entry()].params);
-
-    let mut live = SecondaryMap::<Value, bool>::new();
-    live.resize(function.value_count());
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut live[value], true) {
-            match function.def(value) {
-                ValueDef::Result(inst, _) => pending.extend(function[inst].args.iter().filter(|&&arg| !live[arg])),
-                ValueDef::Param(_) => pending.extend(incoming.of(value)),
-                _ => {}
-            }
-        }
-    }
-
+    let live = Marker::find_live(function);
     let mut changed = remove_params(function, |param| !live[param]);
     for &block in &function.layout {
         let (insts, table) = (&mut function.blocks[block].insts, &function.insts);
         let before = insts.len();
-        insts.retain(|&inst| !table[inst].op.is_removable() || table[inst].results.iter().any(|&result| live[result]));
+        insts.retain(|&inst| is_needed(&table[inst], &live));
         changed |= insts.len() != before;
     }
+    function.compact();
     changed
+}
+
+fn is_needed(inst: &InstData, live: &SecondaryMap<Value, bool>) -> bool {
+    inst.results.iter().any(|&result| live[result]) || !inst.op.is_removable()
+}
+
+/// Marks in one walk from the end, which reads memory in order. Following operands instead misses the cache in a large
+/// function, so it is left for values that turn out live after the walk has passed them.
+struct Marker {
+    live: SecondaryMap<Value, bool>,
+    passed: SecondaryMap<Value, bool>,
+    late: Vec<Value>,
+}
+
+impl Marker {
+    fn find_live(function: &Function) -> SecondaryMap<Value, bool> {
+        let incoming = Incoming::new(function);
+        let mut none = SecondaryMap::new();
+        none.resize(function.value_count());
+        let mut marker = Marker { live: none.clone(), passed: none, late: Vec::new() };
+
+        marker.mark_all(&function[function.entry()].params);
+        for block in function.layout.iter().rev().map(|&block| &function[block]) {
+            marker.mark_all(block.terminator.operands());
+            for inst in block.insts.iter().rev().map(|&inst| &function[inst]) {
+                inst.results.iter().for_each(|&result| marker.passed[result] = true);
+                if is_needed(inst, &marker.live) {
+                    marker.mark_all(&inst.args);
+                }
+            }
+            for &param in &block.params {
+                marker.passed[param] = true;
+                if marker.live[param] {
+                    incoming.of(param).for_each(|arg| marker.mark(arg));
+                }
+            }
+        }
+        while let Some(value) = marker.late.pop() {
+            match function.def_inst(value) {
+                Some(inst) => marker.mark_all(&function[inst].args),
+                None => incoming.of(value).for_each(|arg| marker.mark(arg)),
+            }
+        }
+        marker.live
+    }
+
+    fn mark(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.live[value], true) && self.passed[value] {
+            self.late.push(value);
+        }
+    }
+
+    fn mark_all(&mut self, values: &[Value]) {
+        values.iter().for_each(|&value| self.mark(value));
+    }
 }
 
 /// Removes block parameters together with their arguments, and says whether there were any.
