@@ -9,8 +9,8 @@ pub fn prepare() {
 
     // SAFETY: these calls only set thresholds.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 * MIB);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 * MIB);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 * MIB);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 * MIB);
         libc::mallopt(libc::M_TOP_PAD, 6 * MIB);
     }
 }

@@ -1,13 +1,13 @@
 //! Joins registers into bundles, renames them after their places there, and turns the copies that remain into moves.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use warpc_sass_isa::{File, Opcode};
 
 use super::Bundle;
 use super::lower::Fixed;
 use super::ranges::{Ranges, Stretches, numbered};
-use crate::mir::{Action, Function, Inst, Operand, Reg, Tuple};
+use crate::mir::{Action, Function, Inst, Operand, Reg, RegData, Tuple};
 
 /// A node of a union-find forest whose edges carry offsets. A root stands for a bundle.
 struct Group {
@@ -191,34 +191,64 @@ fn line_up_tuples(function: &mut Function, forest: &mut Forest) -> Repairs {
     repairs
 }
 
+/// Gives each lane of each bundle one new register, when the code first mentions it.
+struct Names<'a> {
+    forest: &'a mut Forest,
+    fixed: &'a Fixed,
+    old_regs: PrimaryMap<Reg, RegData>,
+    names: Vec<Option<Reg>>,
+    bundle_of_root: Vec<Option<usize>>,
+    bundles: Vec<Bundle>,
+}
+
+impl Names<'_> {
+    fn of(&mut self, function: &mut Function, reg: Reg) -> Reg {
+        *self.names[reg.index()].get_or_insert_with(|| {
+            let (root, lane) = self.forest.place(reg);
+            let bundle = *self.bundle_of_root[root].get_or_insert_with(|| {
+                let data = self.old_regs[reg];
+                let regs = self.forest.groups[root].lanes.iter().map(|_| function.regs.push(data)).collect();
+                self.bundles.push(Bundle { regs, file: data.file, fixed: self.fixed[reg], is_temporary: false });
+                self.bundles.len() - 1
+            });
+            self.bundles[bundle].regs[lane]
+        })
+    }
+
+    fn apply(&mut self, function: &mut Function, inst: &mut Inst) {
+        inst.map_uses(|reg| self.of(function, reg));
+        inst.map_defs(|reg| self.of(function, reg));
+    }
+}
+
 fn rename(function: &mut Function, forest: &mut Forest, fixed: &Fixed, repairs: &Repairs) -> Vec<Bundle> {
     let old_regs = std::mem::take(&mut function.regs);
-    let mut bundle_of_root = vec![None; forest.groups.len()];
-    let mut bundles: Vec<Bundle> = Vec::with_capacity(old_regs.len());
-    let mut names: Vec<Option<Reg>> = vec![None; old_regs.len()];
+    let mut names = Names {
+        names: vec![None; old_regs.len()],
+        bundle_of_root: vec![None; forest.groups.len()],
+        bundles: Vec::with_capacity(old_regs.len()),
+        forest,
+        fixed,
+        old_regs,
+    };
     let mut cycle_breakers = Vec::new();
     let mut slot = 0;
     for id in function.layout.clone() {
-        let old_insts = std::mem::take(&mut function.blocks[id].insts);
-        let mut insts = Vec::with_capacity(old_insts.len());
-        for mut inst in old_insts {
-            let mut name = |reg: Reg| {
-                *names[reg.index()].get_or_insert_with(|| {
-                    let (root, lane) = forest.place(reg);
-                    let bundle = *bundle_of_root[root].get_or_insert_with(|| {
-                        let regs =
-                            forest.groups[root].lanes.iter().map(|_| function.regs.push(old_regs[reg])).collect();
-                        bundles.push(Bundle { regs, file: old_regs[reg].file, fixed: fixed[reg], is_temporary: false });
-                        bundles.len() - 1
-                    });
-                    bundles[bundle].regs[lane]
-                })
-            };
+        // Instructions are large, so those before the first move stay where they are.
+        let mut insts = std::mem::take(&mut function.blocks[id].insts);
+        let mut kept = 0;
+        while let Some(inst) = insts.get_mut(kept).filter(|inst| inst.action != Action::Copy)
+            && !repairs.contains_key(&slot)
+        {
+            names.apply(function, inst);
+            (kept, slot) = (kept + 1, slot + 2);
+        }
+        for mut inst in insts.split_off(kept) {
             for &(copy, source) in repairs.get(&slot).into_iter().flatten() {
-                insts.push(Inst::copy(File::General, name(copy).into(), name(source).into()));
+                let [copy, source] = [copy, source].map(|reg| names.of(function, reg).into());
+                insts.push(Inst::copy(File::General, copy, source));
             }
-            inst.map_uses(&mut name);
-            inst.map_defs(&mut name);
+            names.apply(function, &mut inst);
             if inst.action == Action::Copy {
                 // An empty copy marks the place for the checker.
                 insts.extend(
@@ -233,6 +263,7 @@ fn rename(function: &mut Function, forest: &mut Forest, fixed: &Fixed, repairs: 
         slot += 2;
         function.blocks[id].insts = insts;
     }
+    let Names { names, mut bundles, .. } = names;
     for block in function.blocks.values_mut() {
         block.map_exit_uses(|reg| names[reg.index()].unwrap_or(reg));
     }

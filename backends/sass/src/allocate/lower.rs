@@ -19,8 +19,10 @@ pub fn lower(function: &mut Function) -> Fixed {
     let mut lowering = Lowering { function, fixed: Fixed::new() };
     let mut layout = Vec::new();
     for id in lowering.function.layout.clone() {
-        let mut insts = Vec::with_capacity(lowering.function.blocks[id].insts.len() + 1);
-        for inst in std::mem::take(&mut lowering.function.blocks[id].insts) {
+        // Instructions are large, so those before the first that needs copies stay where they are.
+        let mut insts = std::mem::take(&mut lowering.function.blocks[id].insts);
+        let is_plain = |inst: &&Inst| matches!(inst.action, Action::Machine(_)) && inst.otherwise.is_none();
+        for inst in insts.split_off(insts.iter().take_while(is_plain).count()) {
             lowering.lower_inst(inst, &mut insts);
         }
         layout.push(id);

@@ -63,7 +63,7 @@ impl Simplifier<'_> {
             return None;
         }
         let zero = self.int(it.ty, 0);
-        let clamped = self.available(Node { op: it.op, ty: it.ty, args: [Some(x), Some(zero), None] })?;
+        let clamped = self.available(Node::new(it.op, it.ty, &[x, zero]))?;
         Some(self.binary(it.op, floor, self.function[clamped].results[0]))
     }
 

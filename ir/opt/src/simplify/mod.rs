@@ -15,6 +15,7 @@ mod ranges;
 use std::hash::{Hash, Hasher};
 
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Bits, Cfg, DomTree, KnownBits, Visit, split_offset};
 use warpc_ir::*;
@@ -29,7 +30,14 @@ const MAX_DEPTH: u32 = 12;
 pub struct Node {
     op: Op,
     ty: Type,
-    args: [Option<Value>; 3],
+    /// Packed, because the table of nodes is read at random and should fit the cache.
+    args: [PackedOption<Value>; 3],
+}
+
+impl Node {
+    fn new(op: Op, ty: Type, args: &[Value]) -> Node {
+        Node { op, ty, args: [0, 1, 2].map(|index| args.get(index).copied().into()) }
+    }
 }
 
 /// Operands tell nodes apart so well that an operation's modifiers are not worth hashing.
@@ -39,7 +47,7 @@ impl Hash for Node {
             return self.op.hash(state);
         }
         std::mem::discriminant(&self.op).hash(state);
-        self.args.iter().flatten().for_each(|arg| arg.hash(state));
+        self.args.hash(state);
     }
 }
 
@@ -170,14 +178,10 @@ impl Simplifier<'_> {
             && data.args.len() <= 3
             && data.op.is_speculatable()
         {
-            let node = Node {
-                op: data.op,
-                ty: self.function.ty(result),
-                args: [0, 1, 2].map(|index| data.args.get(index).copied()),
-            };
+            let node = Node::new(data.op, self.function.ty(result), &data.args);
             let value = self.build(node, data.flags, Some(inst));
             if value != result {
-                let lost_uses = node.args.iter().filter(|&&arg| arg == Some(value)).count() as u32;
+                let lost_uses = node.args.iter().filter(|&&arg| arg == value.into()).count() as u32;
                 self.uses[value] = (self.uses[value] + self.uses[result]).saturating_sub(lost_uses);
                 self.function.replace(result, value);
                 self.changed = true;
@@ -196,8 +200,8 @@ impl Simplifier<'_> {
     /// The value of `node`: what a rule makes of it, an equal one from above, or else a new instruction. `spare` is
     /// the instruction that it came from, to be used again.
     fn build(&mut self, mut node: Node, mut flags: Flags, spare: Option<Inst>) -> Value {
-        let count = node.args.iter().flatten().count();
-        if let [Some(a), Some(b), _] = node.args
+        let count = node.args.iter().filter(|arg| arg.is_some()).count();
+        if let [Some(a), Some(b), _] = node.args.map(PackedOption::expand)
             && self.belong_swapped(node.op, a, b)
         {
             node.args.swap(0, 1);
@@ -207,8 +211,8 @@ impl Simplifier<'_> {
                 op => op,
             };
         }
-        let filler = node.args[0].unwrap_or(Value::from_u32(0));
-        let all = node.args.map(|arg| arg.unwrap_or(filler));
+        let filler = node.args[0].expand().unwrap_or(Value::from_u32(0));
+        let all = node.args.map(|arg| arg.expand().unwrap_or(filler));
         let args = &all[..count];
         if let Some([bits, _]) = eval::fold(self.function, node.op, node.ty, args) {
             return self.function.constant(node.ty, bits);
@@ -334,7 +338,7 @@ impl Simplifier<'_> {
     // What rules are written with.
 
     fn make_with(&mut self, op: Op, flags: Flags, ty: Type, args: &[Value]) -> Value {
-        self.build(Node { op, ty, args: [0, 1, 2].map(|index| args.get(index).copied()) }, flags, None)
+        self.build(Node::new(op, ty, args), flags, None)
     }
 
     fn make(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
