@@ -158,7 +158,10 @@ impl Routes {
         let mut add = |name: &str, route: &mut dyn FnMut() -> Answer| answers.push((name.to_owned(), guarded(route)));
         add("-O0", &mut || plain.run_ir(unoptimized.clone(), &kernel));
         add("-O3", &mut || sceptical.run_ir(optimized.clone(), &kernel));
-        add("PTX", &mut || plain.run_ir(optimize(through_ptx(optimized.clone())?, 0, Goal::Simulator, None)?, &kernel));
+        add("PTX", &mut || {
+            let read_back = through_ptx(optimize(optimized.clone(), 0, Goal::Ptx, None)?)?;
+            plain.run_ir(optimize(read_back, 0, Goal::Simulator, None)?, &kernel)
+        });
         let mut random = Random(!seed);
         let (chosen, passes) = (random.pick(architectures), random.below(120));
         for &arch in architectures.iter() {

@@ -73,6 +73,7 @@ passes! {
     DIVIDE = "divide", divide::run, "replaces divisions by cheaper operations";
     CONTRACT = "contract", contract::run, "fuses multiplications and additions";
     SINK = "sink", sink::run, "moves computations into the branch that needs them";
+    UNTANGLE = "untangle", loops::untangle::run, "gives each cycle one entry";
     LAYOUT = "layout", cfg::lay_out, "orders blocks so that each loop is in one piece";
 }
 
@@ -319,6 +320,9 @@ impl Run<'_, '_> {
         }
         if self.extend(Point::Optimized)? {
             self.all(if optimizes { &[EXPAND, DCE, CFG, LAYOUT] } else { &[EXPAND, LAYOUT] })?;
+        }
+        if self.context.options.goal == Goal::Ptx && self.pass(UNTANGLE)? {
+            self.pass(LAYOUT)?;
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ pub mod strength;
 mod strides;
 mod trip_count;
 pub mod unroll;
+pub mod untangle;
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loop, Loops};
