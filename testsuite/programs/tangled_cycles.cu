@@ -2,18 +2,18 @@
 // counter in a uniform register, and each group of lanes steps it.
 #include <cstdio>
 
-__global__ void tangled(const unsigned *in, unsigned *trips, unsigned *total, int n) {
-  unsigned mine = in[threadIdx.x], steps = 0;
+__global__ void tangled(const unsigned *in, unsigned *out, unsigned *total, int n) {
+  unsigned mine = in[threadIdx.x], last = 0;
   for (long long trip = 0; trip < n; trip++) {
     int count = 0;
     if (mine & 2) goto middle;
-  top:
-    steps++;
+  top:;
   middle:
+    last = n == 5 ? out[threadIdx.x] + mine : 1;
     if (++count < 4 && mine < 16) goto top;
     atomicAdd(total, 1);
   }
-  trips[threadIdx.x] = steps;
+  out[threadIdx.x] = last;
 }
 
 int main() {

@@ -145,7 +145,7 @@ impl<'a> Optimizer<'a> {
 
     /// Tidies up after a back end has expanded operations.
     pub fn clean_up(&self, module: &mut Module) -> Result<(), Diagnostic> {
-        let passes = [SIMPLIFY, CFG, DCE, LICM, SIMPLIFY, CFG, DCE, LAYOUT];
+        let passes = [SIMPLIFY, CFG, DCE, LICM, EARLY_LOADS, SIMPLIFY, CFG, DCE, LAYOUT];
         self.run_passes(module, if self.options.level > 0 { &passes } else { &[] })
     }
 

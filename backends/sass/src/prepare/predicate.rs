@@ -6,7 +6,9 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Cfg, Divergence, uniform_switches, unlikely_successor};
-use warpc_ir::{Block, Edge, Function, Inst, InstData, Intrinsic, Op, Ordering, Terminator, Type, Value, Values};
+use warpc_ir::{
+    Block, Edge, Function, Inst, InstData, Intrinsic, Op, Ordering, Space, Terminator, Type, Value, Values,
+};
 
 use super::{Guard, Guards};
 
@@ -17,6 +19,8 @@ const LOAD_BONUS: u32 = 6;
 /// Lanes that disagree make the warp issue both arms anyway.
 const DIVERGENT_BUDGET: u32 = 32;
 const LARGEST_BUDGET: u32 = 64;
+/// In a step of a reduction or scan in shared memory, most warps skip the work, and there is nothing to overlap with.
+const SHARED_STEP_BUDGET: u32 = 7;
 
 struct Flattener<'a> {
     function: &'a mut Function,
@@ -89,11 +93,23 @@ impl Flattener<'_> {
         (blocks, edge.clone())
     }
 
-    fn is_worthwhile(&self, blocks: impl Iterator<Item = Block>, mut budget: u32) -> bool {
+    /// Whether an arm works only on shared memory, and a barrier is next.
+    fn is_shared_step(&self, block: Block, arms: impl Iterator<Item = Block>, join: Block) -> bool {
+        let ops = |block: Block| self.function[block].insts.iter().map(|&inst| self.function[inst].op);
+        let mut accesses = arms.flat_map(ops).filter(|op| !op.is_speculatable()).peekable();
+        let is_shared = |op: Op| op.access().is_some_and(|access| access.space == Space::Shared);
+        let next_trip = self.function[join].terminator.successors().filter(|&next| next == block);
+        let mut onward = ops(join).chain(next_trip.flat_map(ops));
+        accesses.peek().is_some()
+            && accesses.all(is_shared)
+            && onward.find(|op| !op.is_speculatable()) == Some(Op::Intrinsic(Intrinsic::Barrier))
+    }
+
+    fn is_worthwhile(&self, blocks: impl Iterator<Item = Block>, mut budget: u32, limit: u32) -> bool {
         let mut cost = 0;
         for inst in blocks.flat_map(|block| &self.function[block].insts) {
             match self.cost(*inst) {
-                Some(more) if cost + more <= LARGEST_BUDGET => cost += more,
+                Some(more) if cost + more <= limit => cost += more,
                 _ => return false,
             }
             let is_load = |inst: &InstData| matches!(inst.op, Op::Load(_));
@@ -139,7 +155,10 @@ impl Flattener<'_> {
             None if self.is_divergent_choice[block] => DIVERGENT_BUDGET,
             None => BUDGET,
         };
-        if join != arms[1].1.block || !self.is_worthwhile(arms.iter().flat_map(|(blocks, _)| blocks).copied(), budget) {
+        let blocks = || arms.iter().flat_map(|(blocks, _)| blocks).copied();
+        let is_step = || !self.is_divergent_choice[block] && self.is_shared_step(block, blocks(), join);
+        let limit = || if is_step() { SHARED_STEP_BUDGET } else { LARGEST_BUDGET };
+        if join != arms[1].1.block || !self.is_worthwhile(blocks(), budget, limit()) {
             return;
         }
         self.joined.clear();

@@ -49,6 +49,20 @@ __host__ __device__ inline unsigned short encode(double x, int fraction_bits, Ro
     return (unsigned short)(sign | (magnitude < infinity ? unsigned(magnitude) : infinity - stays_finite));
 }
 
+// A float that rounds to the quotient. That of two halves is far from float's limits, so one correction makes it
+// exact where it can be, and elsewhere nearer than any tie. A zero or an infinity spoils only the correction.
+template <int Fraction> __WARPC_BOTH float quotient(float a, float b) {
+#ifdef __CUDA_ARCH__
+    if (Fraction == 10) {
+        float inverse;
+        asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+        float rough = __fmul_rn(a, inverse), corrected = fmaf(fmaf(-b, rough, a), inverse, rough);
+        return fabsf(corrected) > 0 ? corrected : rough;
+    }
+#endif
+    return a / b;
+}
+
 #ifndef __CUDA_ARCH__
 inline float decode(unsigned short bits, int fraction_bits) {
     int top = 0x7fff >> fraction_bits, exponent = bits >> fraction_bits & top,
@@ -308,7 +322,7 @@ inline double extreme(double a, double b, bool wants_greater) {
     __WARPC_BOTH T2 __hfma2_sat(T2 a, T2 b, T2 c) { return __warpc_narrow::clamp(__hfma2(a, b, c)); }                  \
     __WARPC_BOTH T __hfma_relu(T a, T b, T c) { return __hmax_nan(__hfma(a, b, c), T(0.0f)); }                         \
     __WARPC_BOTH T2 __hfma2_relu(T2 a, T2 b, T2 c) { return __hmax2_nan(__hfma2(a, b, c), T2(0.0f, 0.0f)); }           \
-    __WARPC_BOTH T __hdiv(T a, T b) { return T(float(a) / float(b)); }                                                 \
+    __WARPC_BOTH T __hdiv(T a, T b) { return T(__warpc_narrow::quotient<fraction>(float(a), float(b))); }              \
     __WARPC_BOTH T2 __hdiv2(T2 a, T2 b) { return T2(__hdiv(a.x, b.x), __hdiv(a.y, b.y)); }                             \
     __WARPC_BOTH T2 __h2div(T2 a, T2 b) { return __hdiv2(a, b); }                                                      \
     __WARPC_BOTH T __hneg(T a) { return T##_raw{(unsigned short)(a.__x ^ 0x8000)}; }                                   \

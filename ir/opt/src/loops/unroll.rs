@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
-use warpc_ir::analysis::Loop;
+use warpc_ir::analysis::{Divergence, Loop};
 use warpc_ir::*;
 
 use super::Nest;
@@ -144,7 +144,10 @@ pub fn partly(function: &mut Function, context: Context) -> bool {
 fn partly_once(function: &mut Function, context: Context) -> bool {
     let Some(nest) = Nest::new(function) else { return false };
     let mut repair = Repair::new(function);
-    for id in nest.loops.inner_first().filter(|&id| nest.loops[id].is_innermost) {
+    let innermost = || nest.loops.inner_first().filter(|&id| nest.loops[id].is_innermost);
+    let is_any_convergent = innermost().any(|id| clone::is_convergent(function, &nest.loops[id].blocks));
+    let divergence = is_any_convergent.then(|| Divergence::new(function));
+    for id in innermost() {
         let Some(test) = ExitTest::of(function, &nest, id) else { continue };
         let Some(mut factor) = factor(function, &nest, id, &test, context) else { continue };
         let (header, blocks) = (nest.loops[id].header, &nest.loops[id].blocks);
@@ -154,13 +157,20 @@ fn partly_once(function: &mut Function, context: Context) -> bool {
                 .and_then(|trips| (factor / 2 + 1..=factor).rev().find(|&factor| trips % factor == 0))
                 .unwrap_or(factor);
         }
-        // With a remainder, lanes in one iteration could be in different loops, and so miss each other.
         let divides = trips.is_some_and(|trips| trips % factor == 0);
-        if divides || !clone::is_convergent(function, blocks) {
+        // With a remainder, lanes whose counts differ could be in different loops in one iteration, and miss each other.
+        let is_in_step = divergence.as_ref().is_some_and(|divergence| test.is_uniform(divergence, header));
+        if divides || !clone::is_convergent(function, blocks) || (is_in_step && !has_barrier(function, blocks)) {
             repair.add(blocks, unroll_by(function, &nest, id, &test, factor, divides));
         }
     }
     repair.finish(function)
+}
+
+/// Nothing overlaps across a barrier, so the copies of such a loop would only take room.
+fn has_barrier(function: &Function, blocks: &[Block]) -> bool {
+    let mut ops = blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
+    ops.any(|op| op.effect() == Effect::Clobbers && op.convergence() == Convergence::Aligned)
 }
 
 fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: Context) -> Option<usize> {
@@ -226,6 +236,10 @@ impl ExitTest {
 
     fn is_constant(&self, function: &Function) -> bool {
         [self.start, self.step, self.bound].iter().all(|&value| function.as_const(value).is_some())
+    }
+
+    fn is_uniform(&self, divergence: &Divergence, header: Block) -> bool {
+        [self.start, self.step, self.bound].iter().all(|&value| divergence.is_uniform_at(value, header))
     }
 
     /// A bound that the counter meets only while `factor` more iterations will run, and whether that bound is sound:
