@@ -241,6 +241,6 @@ fn compile_function(
     } else {
         allocate(function, target::MIN_REGISTERS)?
     };
-    let code = emit::emit(&mut function, allocation.registers, options);
+    let code = emit::emit(&mut function, &allocation.used, options);
     Ok(Compiled { code, allocation, barriers: function.barriers, mir })
 }

@@ -38,6 +38,8 @@ pub struct Assigner<'a> {
     /// For each slot, the registers that hold a value, and those that a queued instruction is to read.
     busy: Timeline,
     late_reads: Timeline,
+    /// The function must save and restore the registers that calls preserve, if it uses them.
+    is_callee: bool,
 }
 
 impl<'a> Assigner<'a> {
@@ -58,7 +60,16 @@ impl<'a> Assigner<'a> {
         order.sort_unstable();
         let order = order.into_iter().map(|rank| rank.4).collect();
         let wishes = if file == File::General { find_wishes(function) } else { SecondaryMap::new() };
-        Assigner { bundles, ranges, file, order, wishes, busy: Timeline::default(), late_reads: Timeline::default() }
+        Assigner {
+            bundles,
+            ranges,
+            file,
+            order,
+            wishes,
+            busy: Timeline::default(),
+            late_reads: Timeline::default(),
+            is_callee: !function.is_kernel,
+        }
     }
 
     /// Uses the first of `counts` registers that suffices. Otherwise gives the bundles that found no place.
@@ -145,6 +156,9 @@ impl<'a> Assigner<'a> {
         }
         if !is_choosy || self.file != File::General {
             return free.first();
+        }
+        if self.is_callee {
+            free = free.preferring(Set([CALLER_SAVED, 0, 0, 0]));
         }
         if let [reg] = bundle.regs[..] {
             let rivals = self.wishes[reg].rivals.iter().filter_map(|&(rival, cost)| Some((places[rival]?, cost)));

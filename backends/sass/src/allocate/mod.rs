@@ -49,6 +49,8 @@ pub struct Spill {
 pub struct Allocation {
     /// One more than the highest general register.
     pub registers: u32,
+    /// The general registers in use, in order.
+    pub used: Vec<u8>,
     pub spills: Vec<Spill>,
     /// The bytes that the code's spill instructions move.
     pub stored_bytes: u32,
@@ -78,7 +80,8 @@ pub fn allocate(function: &mut Function, wanted: u32, limit: u32, verify: bool) 
             ranges = Ranges::new(function);
         }
     }
-    allocation.registers = make_physical(function, &places);
+    allocation.used = make_physical(function, &places);
+    allocation.registers = allocation.used.last().map_or(0, |&highest| u32::from(highest) + 1);
     if let Some(original) = original {
         check::check(&original, function)
             .map_err(|fault| format!("internal error in the allocator, working on `{}`: {fault}", function.name))?;
@@ -86,9 +89,9 @@ pub fn allocate(function: &mut Function, wanted: u32, limit: u32, verify: bool) 
     Ok(allocation)
 }
 
-/// Gives the number of general registers in use.
-fn make_physical(function: &mut Function, places: &Places) -> u32 {
-    let mut count = 0;
+/// Gives the general registers in use.
+fn make_physical(function: &mut Function, places: &Places) -> Vec<u8> {
+    let mut is_used = [false; 256];
     for block in function.blocks.values_mut() {
         let operands = block.insts.iter_mut().flat_map(|inst| {
             inst.otherwise = None;
@@ -98,10 +101,10 @@ fn make_physical(function: &mut Function, places: &Places) -> u32 {
             let Some(&first) = operand.regs().first() else { continue };
             let register = Register::new(function.regs[first].file, places[first].unwrap_or(0));
             if register.file == File::General {
-                count = count.max(u32::from(register.index) + operand.regs().len() as u32);
+                is_used[register.index.into()..][..operand.regs().len()].fill(true);
             }
             operand.kind = Kind::Physical(register);
         }
     }
-    count
+    (0..=u8::MAX).filter(|&index| is_used[usize::from(index)]).collect()
 }

@@ -67,10 +67,10 @@ fn target(label: usize) -> isa::Operand {
     isa::Operand::new(Value::Target(label as u32))
 }
 
-pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code {
+pub fn emit(function: &mut Function, used: &[u8], options: &Options) -> Code {
     branches::simplify(function);
     let saved =
-        saved_registers(function, registers).into_iter().map(|register| (register, function.reserve(4, 4))).collect();
+        saved_registers(function, used).into_iter().map(|register| (register, function.reserve(4, 4))).collect();
     let makes_calls = function.insts().any(|inst| matches!(inst.action, Action::Call(_)));
     let mut emitter = Emitter {
         function,
@@ -108,12 +108,11 @@ pub fn emit(function: &mut Function, registers: u32, options: &Options) -> Code 
 }
 
 /// The registers and barriers that a device function changes but its callers rely on.
-fn saved_registers(function: &Function, registers: u32) -> Vec<Register> {
+fn saved_registers(function: &Function, used: &[u8]) -> Vec<Register> {
     if function.is_kernel {
         return Vec::new();
     }
-    // Sizes are gone by now, so take every register below the highest to be in use.
-    let preserved = (0..registers as u8).filter(|&index| target::CALLER_SAVED.unbounded_shr(index.into()) & 1 == 0);
+    let preserved = used.iter().copied().filter(|&index| target::CALLER_SAVED.unbounded_shr(index.into()) & 1 == 0);
     let mut saved: Vec<Register> = preserved.map(|index| Register::new(File::General, index)).collect();
     let barriers = function.ordered_blocks().flat_map(|(_, block)| &block.forks).map(|&(barrier, _)| barrier);
     saved.extend(

@@ -1,20 +1,40 @@
 //! Atomics, and the fences that order accesses.
 
-use warpc_ir::{self as ir, Access, AtomicOp, InstData, IntCond, Ordering, Scope, Space, Type, Value};
+use warpc_ir::{Access, AtomicOp, InstData, Ordering, Scope, Space, Type, Value};
 use warpc_sass_isa::{Arch, File, Op, Opcode, Register};
 
+use super::Selector;
 use super::memory::{Operands, scope_name};
-use super::{Selector, one};
-use crate::mir::{Effect, Kind, Operand};
+use crate::mir::{Effect, Operand};
 
 impl Selector<'_> {
     pub(super) fn atomic(&mut self, op: AtomicOp, access: Access, inst: &InstData) {
-        let ty = self.result_type(inst);
-        if (op, ty, access.space, access.ordering) == (AtomicOp::Add, Type::I32, Space::Global, Ordering::Relaxed)
-            && self.add_as_warp(access, inst)
-        {
+        let counts = op == AtomicOp::Add && self.ir.as_const(inst.args[1]) == Some(1) && self.is_unused(access, inst);
+        if access.space == Space::Shared && counts && Opcode::AtomsCount.exists_on(self.arch) {
+            // The lanes that name one address are counted, and then added at once.
+            let mut sources = self.access_operands(access.space, inst.args[0]);
+            sources.insert(1, Operand::physical(Register::zero(File::Uniform)));
+            return self.emit_effect(Opcode::AtomsCount, &[], &sources, Effect::Fence);
+        }
+        if self.aggregate(op, access, inst) {
             return;
         }
+        let wants_one_tuple = access.space == Space::Shared || self.arch < Arch::Sm90;
+        let values: Operands = match &inst.args[1..] {
+            &[expected, new] if wants_one_tuple => [self.adjacent(expected, new)].into_iter().collect(),
+            values => values.iter().map(|&value| self.registers_of(value)).collect(),
+        };
+        let old = self.emit_atomic(op, access, inst, &values);
+        self.define(inst.results[0], super::operands::split(old));
+    }
+
+    fn is_unused(&self, access: Access, inst: &InstData) -> bool {
+        self.use_counts[inst.results[0]] == 0 && access.ordering == Ordering::Relaxed
+    }
+
+    /// Applies `values` to the address of `inst`, and gives the registers of the old value.
+    pub(super) fn emit_atomic(&mut self, op: AtomicOp, access: Access, inst: &InstData, values: &[Operand]) -> Operand {
+        let ty = self.result_type(inst);
         let (name, is_signed) = match op {
             AtomicOp::Add => ("ADD", false),
             AtomicOp::And => ("AND", false),
@@ -37,7 +57,7 @@ impl Selector<'_> {
             _ => "",
         };
         let swaps = op == AtomicOp::CompareExchange;
-        let is_unused = self.use_counts[inst.results[0]] == 0 && access.ordering == Ordering::Relaxed;
+        let is_unused = self.is_unused(access, inst);
         let opcode = match (access.space, ty.is_float()) {
             (Space::Shared, _) if swaps => Opcode::AtomsCas,
             (Space::Shared, _) => Opcode::Atoms,
@@ -51,67 +71,15 @@ impl Selector<'_> {
             (_, true) => Opcode::AtomFloat,
         };
         let mut sources = self.access_operands(access.space, inst.args[0]);
-        let counts = is_unused && op == AtomicOp::Add && self.ir.as_const(inst.args[1]) == Some(1);
-        if opcode == Opcode::Atoms && counts && Opcode::AtomsCount.exists_on(self.arch) {
-            // The lanes that name one address are counted, and then added at once.
-            sources.insert(1, Operand::physical(Register::zero(File::Uniform)));
-            return self.emit_effect(Opcode::AtomsCount, &[], &sources, Effect::Fence);
-        }
         sources.truncate(if swaps { 2 } else { 3 });
-        let wants_one_tuple = opcode == Opcode::AtomsCas || self.arch < Arch::Sm90;
-        match &inst.args[1..] {
-            &[expected, new] if wants_one_tuple => sources.push(self.adjacent(expected, new)),
-            values => values.iter().for_each(|&value| sources.push(self.registers_of(value))),
-        }
+        sources.extend_from_slice(values);
         let result = self.fresh_tuple(ty.bytes() as usize / 4);
         let results = [Operand::TRUE, result];
         let machine_op = opcode.with(name).with(size).with_if(access.space != Space::Shared, scope_name(access.scope));
         self.release(access);
         self.emit_effect(machine_op, &results[2 - opcode.row().results.len()..], &sources, Effect::Fence);
         self.acquire(access);
-        self.define(inst.results[0], super::operands::split(result));
-    }
-
-    /// If all lanes add to one counter, lets the first of them add their sum. Says whether it could.
-    fn add_as_warp(&mut self, access: Access, inst: &InstData) -> bool {
-        let base = ir::analysis::split_offset(self.ir, inst.args[0]).0;
-        let (amount, is_used) = (self.word(inst.args[1]), self.use_counts[inst.results[0]] > 0);
-        let is_fixed = |word: Operand| matches!(word.kind, Kind::Constant { .. } | Kind::Immediate(_));
-        if !self.words(base).into_iter().all(is_fixed)
-            || (!is_fixed(amount) && (is_used || !Opcode::Redux.exists_on(self.arch)))
-        {
-            return false;
-        }
-        let (guard, lanes) = (std::mem::replace(&mut self.guard, Operand::TRUE), self.fresh(File::General));
-        self.emit_effect(Opcode::Vote.with("ANY"), &[lanes], &[guard], Effect::Observable);
-        let lower_lanes = self.special("SR_LTMASK");
-        let before = self.and(lanes, lower_lanes);
-        let sum = if is_fixed(amount) {
-            let count = self.compute(Opcode::Popc, &[lanes]);
-            self.compute(Opcode::Imad, &[count, amount])
-        } else {
-            let (own, sum) = (self.choose_word(guard, amount, Operand::ZERO), self.fresh(File::General));
-            self.emit_effect(Opcode::Redux.with("SUM"), &[sum], &[own], Effect::Observable);
-            sum
-        };
-        let mut sources = self.access_operands(Space::Global, inst.args[0]);
-        sources.push(sum);
-        let old = self.fresh(File::General);
-        let (opcode, results) =
-            if is_used { (Opcode::Atomg, &[Operand::TRUE, old][..]) } else { (Opcode::Redg, &[][..]) };
-        self.guard = self.compare_words(IntCond::Eq, before, Operand::ZERO, "AND", guard);
-        self.emit_effect(opcode.with(scope_name(access.scope)), results, &sources, Effect::Fence);
-        self.guard = Operand::TRUE;
-        if is_used {
-            let (reversed, start) = (self.compute(Opcode::Brev, &[lanes]), self.fresh(File::General));
-            let sources =
-                [old, self.compute(Opcode::Flo.with("U32").with("SH"), &[reversed]), Operand::immediate(0x1f)];
-            self.emit_effect(Opcode::ShflBounds, &[Operand::TRUE, start], &sources, Effect::Observable);
-            let rank = self.compute(Opcode::Popc, &[before]);
-            let result = self.compute(Opcode::Imad, &[rank, amount, start]);
-            self.define(inst.results[0], one(result));
-        }
-        true
+        result
     }
 
     /// In shared memory, and everywhere before Hopper, a compare-and-swap wants its two values side by side. Emission

@@ -136,7 +136,7 @@ impl Selector<'_> {
         })
     }
 
-    fn multiply_wide(&mut self, sign: Sign, [a, b]: [Operand; 2], addend: Words) -> Words {
+    pub(super) fn multiply_wide(&mut self, sign: Sign, [a, b]: [Operand; 2], addend: Words) -> Words {
         let addend = self.wide_source(addend);
         self.compute_pair(Opcode::ImadWide.with(signedness(sign)), &[a, b, addend])
     }

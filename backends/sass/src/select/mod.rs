@@ -6,6 +6,7 @@
 //! A value becomes one or two [`Operand`]s, which may be literals or constant-bank words rather than registers. A
 //! predicate may be negated. The upper bits of a value narrower than a word are arbitrary.
 
+mod aggregate;
 mod atomics;
 mod calls;
 mod compare;

@@ -2,6 +2,7 @@
 //!
 //! The loads go, and so does the store if nothing else in the loop could read the place.
 
+use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Aliases, Location, Loop};
 use warpc_ir::*;
 
@@ -16,65 +17,93 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     let Some(nest) = Nest::new(function) else { return false };
     let aliases = Aliases::new(context.module, function, &nest.cfg);
     let mut changed = false;
-    // In a loop of one block, every access happens in every iteration, and there is one way out.
-    for id in nest.loops.inner_first().filter(|&id| nest.loops[id].blocks.len() == 1) {
-        for place in places(function, &nest, &aliases, id).into_iter().take(MAX_PLACES) {
-            carry(function, &nest, id, &place);
-            changed = true;
+    // A loop around a changed one may have a block that the analysis does not know.
+    let mut is_changed = SecondaryMap::<Loop, bool>::new();
+    for id in nest.loops.inner_first() {
+        if !is_changed[id] && nest.loops.exits(id, &nest.cfg).all(|(from, _)| from == nest.latch(id)) {
+            for place in places(function, &nest, &aliases, id).into_iter().take(MAX_PLACES) {
+                carry(function, &nest, id, &place);
+                (is_changed[id], changed) = (true, true);
+            }
+        }
+        if let Some(parent) = nest.loops[id].parent {
+            is_changed[parent] |= is_changed[id];
         }
     }
     function.resolve_aliases();
     changed
 }
 
+#[derive(Clone, Copy)]
+struct Site {
+    block: Block,
+    inst: Inst,
+    location: Location,
+}
+
 /// A place that each iteration loads and then stores.
 struct Place {
-    load: Inst,
-    store: Inst,
+    load: Site,
+    store: Site,
     /// Nothing else in the loop may read it.
     is_private: bool,
 }
 
-fn places(function: &Function, nest: &Nest, aliases: &Aliases, id: Loop) -> Vec<Place> {
-    let with_effects =
-        function[nest.loops[id].header].insts.iter().filter(|&&inst| function[inst].op.effect() != Effect::Pure);
-    let simple = |&inst: &Inst| {
-        let is_simple = matches!(function[inst].op, Op::Load(access) | Op::Store(access) if access.is_simple());
-        Some((inst, aliases.location(function, &function[inst]).filter(|_| is_simple)?))
-    };
-    let accesses: Vec<(Inst, Location)> = with_effects.map(simple).collect::<Option<_>>().unwrap_or_default();
-    let is_store = |inst: Inst| matches!(function[inst].op, Op::Store(_));
-    let place = |&(load, location): &(Inst, Location)| {
-        let &[result] = &function[load].results[..] else { return None };
-        let mut related = accesses.iter().filter(|&&(other, at)| other != load && aliases.may_alias(location, at));
-        let is_private = related.clone().count() == 1;
-        let &(store, at) = related.find(|&&(other, _)| is_store(other))?;
-        let position = |inst: Inst| accesses.iter().position(|&(other, _)| other == inst);
-        let is_sole_write = !related.any(|&(other, _)| is_store(other)) && position(load) < position(store);
-        let stores_it = at == location
-            && matches!(function[store].args[..], [_, value] if function.ty(value) == function.ty(result));
-        let is_fixed = [load, store].iter().all(|&inst| nest.is_invariant(id, function[inst].args[0]));
-        (is_sole_write && stores_it && is_fixed).then_some(Place { load, store, is_private })
-    };
-    accesses.iter().filter(|_| accesses.len() <= MAX_ACCESSES).filter_map(place).collect()
+/// The loop's accesses in order, unless it has other effects or too many.
+fn sites(function: &Function, nest: &Nest, aliases: &Aliases, id: Loop) -> Option<Vec<Site>> {
+    let mut sites = Vec::new();
+    for &block in &nest.loops[id].blocks {
+        for &inst in function[block].insts.iter().filter(|&&inst| function[inst].op.effect() != Effect::Pure) {
+            let is_simple = matches!(function[inst].op, Op::Load(access) | Op::Store(access) if access.is_simple());
+            let location = aliases.location(function, &function[inst]);
+            sites.push(Site { block, inst, location: location.filter(|_| is_simple && sites.len() < MAX_ACCESSES)? });
+        }
+    }
+    sites.sort_by_key(|site| nest.cfg.position(site.block));
+    Some(sites)
 }
 
-fn carry(function: &mut Function, nest: &Nest, id: Loop, place: &Place) {
-    let (body, preheader) = (nest.loops[id].header, nest.preheader(id));
-    let (old, stored) = (function[place.load].results[0], function[place.store].args[1]);
-    let (data, ty) = (function[place.load].clone(), function.ty(old));
+fn places(function: &Function, nest: &Nest, aliases: &Aliases, id: Loop) -> Vec<Place> {
+    let sites = sites(function, nest, aliases, id).unwrap_or_default();
+    let is_store = |site: &Site| matches!(function[site.inst].op, Op::Store(_));
+    let is_fixed = |site: &Site| {
+        nest.is_invariant(id, function[site.inst].args[0])
+            && nest.loops.innermost(site.block) == Some(id)
+            && nest.dominators.dominates(site.block, nest.latch(id))
+    };
+    let place = |(position, &load): (usize, &Site)| {
+        let &[result] = &function[load.inst].results[..] else { return None };
+        let is_related = |other: &&Site| other.inst != load.inst && aliases.may_alias(load.location, other.location);
+        if !is_fixed(&load) || sites[..position].iter().filter(is_related).any(is_store) {
+            return None;
+        }
+        let mut stores = sites[position..].iter().filter(is_related).filter(|site| is_store(site));
+        let store = *stores.next().filter(|store| is_fixed(store) && store.location == load.location)?;
+        let stores_it =
+            matches!(function[store.inst].args[..], [_, value] if function.ty(value) == function.ty(result));
+        let is_private = sites.iter().filter(is_related).count() == 1;
+        (stores_it && stores.next().is_none()).then_some(Place { load, store, is_private })
+    };
+    sites.iter().enumerate().filter_map(place).collect()
+}
+
+fn carry(function: &mut Function, nest: &Nest, id: Loop, Place { load, store, is_private }: &Place) {
+    let (header, preheader, latch) = (nest.loops[id].header, nest.preheader(id), nest.latch(id));
+    let (old, stored) = (function[load.inst].results[0], function[store.inst].args[1]);
+    let (data, ty) = (function[load.inst].clone(), function.ty(old));
     let mut b = Builder::at_end(function, preheader);
     b.loc = data.loc;
     let first = b.op(data.op, ty, &data.args);
-    let param = function.add_block_param(body, ty);
-    function.add_argument(preheader, body, first);
-    function.add_argument(body, body, stored);
+    let param = function.add_block_param(header, ty);
+    function.add_argument(preheader, header, first);
+    function.add_argument(latch, header, stored);
     function.replace(old, param);
+    function[load.block].insts.retain(|&inst| inst != load.inst);
 
-    let exit = function[body].terminator.successors().find(|&to| to != body).filter(|_| place.is_private);
-    function[body].insts.retain(|&inst| inst != place.load && (inst != place.store || exit.is_none()));
-    if let Some(exit) = exit {
-        let after = super::funnel(function, &[body], exit);
-        function[after].insts.push(place.store);
+    let exit = function[latch].terminator.successors().find(|&to| to != header);
+    if let Some(exit) = exit.filter(|_| *is_private) {
+        function[store.block].insts.retain(|&inst| inst != store.inst);
+        let after = super::funnel(function, &[latch], exit);
+        function[after].insts.push(store.inst);
     }
 }

@@ -1,6 +1,7 @@
 //! Passes over loops, and the shape that they all rely on.
 
 pub mod accumulate;
+mod exit_test;
 pub mod hoist;
 pub mod regroup;
 pub mod rotate;

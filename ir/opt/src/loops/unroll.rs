@@ -10,6 +10,7 @@ use warpc_ir::analysis::{Divergence, Loop};
 use warpc_ir::*;
 
 use super::Nest;
+use super::exit_test::ExitTest;
 use super::strides::Strides;
 use super::trip_count::trip_count;
 use crate::clone::{self, Copy, Region, Repair};
@@ -159,18 +160,25 @@ fn partly_once(function: &mut Function, context: Context) -> bool {
         }
         let divides = trips.is_some_and(|trips| trips % factor == 0);
         // With a remainder, lanes whose counts differ could be in different loops in one iteration, and miss each other.
-        let is_in_step = divergence.as_ref().is_some_and(|divergence| test.is_uniform(divergence, header));
-        if divides || !clone::is_convergent(function, blocks) || (is_in_step && !has_barrier(function, blocks)) {
+        let is_in_step = |divergence: &Divergence| {
+            test.is_uniform(divergence, header) && gains_from_copies(function, blocks, divergence.is_converged(header))
+        };
+        if divides || !clone::is_convergent(function, blocks) || divergence.as_ref().is_some_and(is_in_step) {
             repair.add(blocks, unroll_by(function, &nest, id, &test, factor, divides));
         }
     }
     repair.finish(function)
 }
 
-/// Nothing overlaps across a barrier, so the copies of such a loop would only take room.
-fn has_barrier(function: &Function, blocks: &[Block]) -> bool {
+/// Nothing overlaps across a barrier. Where only part of a warp may come, two copies of a shuffle could meet each other,
+/// and would need the slow form.
+fn gains_from_copies(function: &Function, blocks: &[Block], is_converged: bool) -> bool {
     let mut ops = blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
-    ops.any(|op| op.effect() == Effect::Clobbers && op.convergence() == Convergence::Aligned)
+    ops.all(|op| match op.convergence() {
+        Convergence::Aligned => op.effect() != Effect::Clobbers,
+        Convergence::Masked => is_converged,
+        _ => true,
+    })
 }
 
 fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: Context) -> Option<usize> {
@@ -208,54 +216,6 @@ fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: 
     (factor > 1).then_some(factor)
 }
 
-/// The loop's only exit, at its latch: it goes on while `cond(counter + step, bound)`.
-struct ExitTest {
-    cond: IntCond,
-    start: Value,
-    step: Value,
-    next: Value,
-    bound: Value,
-}
-
-impl ExitTest {
-    fn of(function: &Function, nest: &Nest, id: Loop) -> Option<ExitTest> {
-        let (header, latch) = (nest.loops[id].header, nest.latch(id));
-        let Terminator::Branch(condition, edges) = &function[latch].terminator else { return None };
-        let InstData { op: Op::ICmp(cond), args, .. } = function.producer(*condition)? else { return None };
-        let cond = if edges[0].block == header { *cond } else { cond.inverse() };
-        let (cond, next, bound) =
-            if nest.is_invariant(id, args[1]) { (cond, args[0], args[1]) } else { (cond.swapped(), args[1], args[0]) };
-        let mut counters = function.producer(next)?.args.iter().filter_map(|&arg| nest.counter(function, id, arg));
-        let counter = counters.find(|counter| counter.next == next)?;
-        let valid = nest.is_invariant(id, bound)
-            && cond.sign().is_some()
-            && function.ty(next).bits() >= 32
-            && nest.loops.exits(id, &nest.cfg).all(|(from, _)| from == latch);
-        valid.then_some(ExitTest { cond, start: counter.start, step: counter.step, next, bound })
-    }
-
-    fn is_constant(&self, function: &Function) -> bool {
-        [self.start, self.step, self.bound].iter().all(|&value| function.as_const(value).is_some())
-    }
-
-    fn is_uniform(&self, divergence: &Divergence, header: Block) -> bool {
-        [self.start, self.step, self.bound].iter().all(|&value| divergence.is_uniform_at(value, header))
-    }
-
-    /// A bound that the counter meets only while `factor` more iterations will run, and whether that bound is sound:
-    /// the step must go towards the loop's bound, and nothing may overflow.
-    fn earlier_bound(&self, b: &mut Builder, factor: usize) -> (Value, Value) {
-        let sign = self.cond.sign().unwrap_or(Sign::Signed);
-        let rises = matches!(self.cond.with_sign(Sign::Signed), IntCond::Slt | IntCond::Sle);
-        let stride = if rises { self.step } else { b.neg(self.step) };
-        let is_modest = b.icmp_imm(IntCond::Ult, stride, (b.ty(stride).mask() / 2 / factor as u64) as i64);
-        let span = b.binary_imm(Op::Mul, self.step, factor as i64 - 1);
-        let bound = b.sub(self.bound, span);
-        let is_earlier = b.icmp(if rises { IntCond::Slt } else { IntCond::Sgt }.with_sign(sign), bound, self.bound);
-        (bound, b.and(is_modest, is_earlier))
-    }
-}
-
 fn unroll_by(
     function: &mut Function,
     nest: &Nest,
@@ -290,9 +250,9 @@ fn unroll_by(
 
     let args = function.arguments(preheader, main).unwrap_or_default();
     let mut b = Builder::at_end(function, preheader);
-    let (bound, is_sound) = test.earlier_bound(&mut b, factor);
-    let has_enough = b.icmp(test.cond, test.start, bound);
-    let enter = b.and(is_sound, has_enough);
+    let lookahead = test.look_ahead(&mut b, factor);
+    let has_enough = lookahead.has_enough(&mut b, test.start);
+    let enter = b.and(lookahead.is_sound, has_enough);
     b.branch(enter, Edge::new(main, &args), Edge::new(header, &args));
 
     // When too few iterations remain, the original test decides between the original loop and the exit.
@@ -302,7 +262,7 @@ fn unroll_by(
     function[rest].terminator = std::mem::take(&mut function[last].terminator);
     function[rest].loc = function[last].loc;
     let mut b = Builder::at_end(function, last);
-    let has_enough = b.icmp(test.cond, copies[copies.len() - 1].value(test.next), bound);
+    let has_enough = lookahead.has_enough(&mut b, copies[copies.len() - 1].value(test.next));
     b.branch(has_enough, Edge::new(main, &args), rest);
     copies
 }
