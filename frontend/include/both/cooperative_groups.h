@@ -31,13 +31,19 @@ __device__ inline unsigned lanes_by_rank(unsigned mask, unsigned first, unsigned
     return mask & ~beyond;
 }
 
+enum Source { at_index, below, above, across };
+
 // Moves a value of any type from another lane, a word at a time.
-template <class T> __device__ __forceinline__ T from_lane(unsigned mask, T value, int source, int width) {
+template <Source source = at_index, class T>
+__device__ __forceinline__ T from_lane(unsigned mask, T value, int lane, int width) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
     memcpy(words, &value, sizeof(T));
 #pragma unroll
     for (unsigned index = 0; index < (sizeof(T) + 3) / 4; index++) {
-        words[index] = __shfl_sync(mask, words[index], source, width);
+        words[index] = source == below    ? __shfl_up_sync(mask, words[index], lane, width)
+                       : source == above  ? __shfl_down_sync(mask, words[index], lane, width)
+                       : source == across ? __shfl_xor_sync(mask, words[index], lane, width)
+                                          : __shfl_sync(mask, words[index], lane, width);
     }
     memcpy(&value, words, sizeof(T));
     return value;
@@ -179,13 +185,13 @@ template <unsigned Size> class thread_block_tile<Size, void> : public coalesced_
         return details::from_lane(__mask, value, rank, Size);
     }
     template <class T> __device__ __forceinline__ T shfl_up(T value, unsigned by) const {
-        return shfl(value, thread_rank() - (by <= thread_rank() ? by : 0));
+        return details::from_lane<details::below>(__mask, value, by, Size);
     }
     template <class T> __device__ __forceinline__ T shfl_down(T value, unsigned by) const {
-        return shfl(value, thread_rank() + (by < Size - thread_rank() ? by : 0));
+        return details::from_lane<details::above>(__mask, value, by, Size);
     }
     template <class T> __device__ __forceinline__ T shfl_xor(T value, unsigned bits) const {
-        return shfl(value, thread_rank() ^ bits);
+        return details::from_lane<details::across>(__mask, value, bits, Size);
     }
     __device__ __forceinline__ unsigned ballot(int predicate) const {
         return __by_rank(__ballot_sync(__mask, predicate));
@@ -359,7 +365,7 @@ __device__ __forceinline__ T reduce(const coalesced_group &group, T value, Opera
         return group.shfl(cooperative_groups::inclusive_scan(group, value, operation), group.size() - 1);
 #pragma unroll
     for (unsigned distance = tile_size / 2; distance > 0; distance /= 2) {
-        value = operation(value, from_lane(group.__mask, value, lane() ^ distance, 32));
+        value = operation(value, from_lane<across>(group.__mask, value, distance, 32));
     }
     return value;
 }

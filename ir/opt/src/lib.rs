@@ -20,6 +20,7 @@ mod share;
 mod sides;
 mod simplify;
 mod sink;
+mod tail_calls;
 mod twins;
 
 pub use pipeline::{Goal, Observer, Optimizer, Options, PASSES, Pass, Point};

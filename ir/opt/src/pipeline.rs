@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use warpc_ir::analysis::CallGraph;
-use warpc_ir::{Bug, Diagnostic, FuncId, Function, Module};
+use warpc_ir::{Bug, Diagnostic, FuncId, Function, Inline, Module, Op};
 
 use crate::*;
 
@@ -47,7 +48,9 @@ macro_rules! passes {
 
 passes! {
     INLINE = "inline", inline::run, "replaces calls by the callee's body";
+    TAIL_CALLS = "tail-calls", tail_calls::run, "turns a function's last calls of itself into a loop";
     SROA = "sroa", memory::promote::run, "turns stack slots into values";
+    SMALL_ARRAYS = "small-arrays", memory::small_arrays::run, "indexes very small local arrays by selects";
     SIMPLIFY = "simplify", simplify::run, "propagates constants, numbers values and applies algebraic rules";
     CFG = "cfg", cfg::run, "merges blocks, and removes decided branches and needless parameters";
     DCE = "dce", dce::run, "removes what no effect depends on";
@@ -58,6 +61,7 @@ passes! {
     UNROLL = "unroll", loops::unroll::fully, "unrolls loops with a known trip count";
     ROTATE = "rotate", loops::rotate::run, "moves a loop's test to its end";
     LICM = "licm", loops::hoist::run, "moves invariant code out of loops";
+    UNSWITCH = "unswitch", loops::unswitch::run, "makes one loop for each outcome of an invariant branch";
     REGROUP = "regroup", loops::regroup::run, "brings together the invariant operands of a chain of logic";
     READ_ONLY = "read-only", memory::read_only::run, "marks loads of memory that the kernel never writes";
     LOADS = "loads", memory::forward::run, "removes repeated loads and overwritten stores";
@@ -119,12 +123,17 @@ impl<'a> Optimizer<'a> {
         }
         // Callees are tidied before they are copied into their callers.
         let calls = CallGraph::new(module);
+        let mut wishes = FxHashMap::default();
         for id in module.functions.keys().filter(|&id| calls.is_recursive(id)) {
-            module.functions[id].inline = warpc_ir::Inline::Never;
+            wishes.insert(id, std::mem::replace(&mut module.functions[id].inline, Inline::Never));
         }
         for &id in calls.bottom_up() {
             if !module.functions[id].is_kernel {
-                self.run_on(module, &[id], |run| run.flatten())?;
+                let wish = wishes.get(&id).filter(|_| self.options.optimizes());
+                self.run_on(module, &[id], |run| {
+                    run.flatten()?;
+                    wish.map_or(Ok(()), |&wish| run.end_recursion(wish))
+                })?;
             }
         }
         self.run_on_all(module, |function| function.is_kernel, |run| run.flatten().and_then(|()| run.finish()))?;
@@ -210,6 +219,8 @@ struct Run<'r, 'o> {
 
 /// Steps that feed each other repeat until nothing changes, but no more often than this.
 const MAX_ROUNDS: usize = 8;
+/// The most branches to take out of one loop. Each may double it.
+const MAX_UNSWITCHED: usize = 3;
 
 impl Run<'_, '_> {
     fn apply(&mut self, pass: &Pass) -> bool {
@@ -292,6 +303,16 @@ impl Run<'_, '_> {
         Ok(())
     }
 
+    /// A function that no longer calls anything can be inlined as its author wished.
+    fn end_recursion(&mut self, wish: Inline) -> Result<(), Diagnostic> {
+        if self.step(&[TAIL_CALLS])?
+            && !self.function.all_insts().any(|inst| matches!(self.function[inst].op, Op::Call(_)))
+        {
+            self.function.inline = wish;
+        }
+        Ok(())
+    }
+
     /// The generic addresses go first, so that the rules that narrow an offset see it used once.
     fn infer_spaces(&mut self) -> Result<bool, Diagnostic> {
         let changed = self.pass(SPACES)?;
@@ -339,9 +360,19 @@ impl Run<'_, '_> {
             }
             while self.step(&[SROA, INLINE])? && (self.infer_spaces()? | self.step(&[IF_CONVERT])?) {}
         }
+        if self.pass(SMALL_ARRAYS)? {
+            self.all(&[DCE, SROA])?;
+            self.tidy()?;
+        }
         self.step(&[PARAMS, EXPAND, IF_CONVERT, THREAD, ROTATE])?;
         if self.all(&[READ_ONLY, LICM])? && self.pass(REGROUP)? {
             self.all(&[DCE, LICM])?;
+        }
+        for _ in 0..MAX_UNSWITCHED {
+            if !self.step(&[UNSWITCH])? {
+                break;
+            }
+            self.all(&[IF_CONVERT, LICM])?;
         }
         self.step(&[LOADS, ACCUMULATE, DIVIDE, STRENGTH])?;
         // Contraction comes before anything that depends on the goal, so that every route computes the same bits.

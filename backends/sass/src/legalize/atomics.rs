@@ -62,19 +62,27 @@ fn retry(
     change: impl FnOnce(&mut Builder, Value) -> Value,
 ) -> Value {
     let bits = ty.as_int();
-    let first = builder.load(access.ordered(Ordering::Relaxed, access.scope), bits, address);
+    let load = |builder: &mut Builder| builder.load(access.ordered(Ordering::Relaxed, access.scope), bits, address);
     let (again, done) = (builder.new_block(), builder.new_block());
-    let assumed = builder.function.add_block_param(again, bits);
-    builder.jump(Edge::new(again, &[first]));
-    builder.switch_to(again);
+    // In shared memory it is faster to load anew than to use what the swap found. See `prepare::retries`.
+    let reloads = access.space == Space::Shared;
+    let assumed = if reloads {
+        builder.fall_into(again);
+        load(builder)
+    } else {
+        let first = load(builder);
+        builder.jump(Edge::new(again, &[first]));
+        builder.switch_to(again);
+        builder.function.add_block_param(again, bits)
+    };
     let old = builder.bitcast(ty, assumed);
     let new = change(builder, old);
     let new = builder.bitcast(bits, new);
     let found = builder.op(Op::Atomic(AtomicOp::CompareExchange, access), bits, &[address, assumed, new]);
     let succeeded = builder.icmp(IntCond::Eq, found, assumed);
-    builder.branch(succeeded, done, Edge::new(again, &[found]));
+    builder.branch(succeeded, done, if reloads { again.into() } else { Edge::new(again, &[found]) });
     builder.switch_to(done);
-    builder.bitcast(ty, found)
+    old
 }
 
 /// Changes one half of the word around a 16-bit value.

@@ -124,6 +124,7 @@ impl Convergence {
             let polls = function[block].insts.iter().map(|&inst| &function[inst]).any(|inst| {
                 may_poll(inst.op) && (inst.results.is_empty() || inst.results.iter().any(|&result| uses[result] > 0))
             });
+            let polls = polls && super::retries::swap_of(function, block).is_none();
             self.blocks[block].yields = polls && (loops.depth(block) > 0 || loops.has_irreducible_cycle());
             // Lanes with different textures take turns.
             let takes_turns = function[block].insts.iter().map(|&inst| &function[inst]).any(|inst| {

@@ -3,6 +3,7 @@
 mod convergence;
 mod meetings;
 mod predicate;
+pub mod retries;
 mod shape;
 
 use cranelift_entity::SecondaryMap;
@@ -29,6 +30,7 @@ pub struct Prepared {
     pub dominators: DomTree,
     pub loops: Loops,
     pub convergence: Convergence,
+    pub divergence: Divergence,
     pub aliases: Aliases,
     pub bits: KnownBits,
 }
@@ -70,6 +72,7 @@ pub fn prepare(module: &Module, function: &Function, optimize: bool) -> Prepared
         dominators,
         loops,
         convergence,
+        divergence,
     }
 }
 

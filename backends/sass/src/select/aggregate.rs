@@ -42,12 +42,18 @@ impl Selector<'_> {
         follows_operands && depth < MAX_DEPTH && inst.args.iter().all(|&arg| self.is_common(arg, depth + 1))
     }
 
+    /// Whether all lanes that are here hold the same value.
+    fn is_agreed(&self, value: Value) -> bool {
+        let is_uniform = self.prepared.divergence.is_uniform_at(value, self.block);
+        is_uniform && (self.prepared.convergence.is_together(self.block) || self.is_common(value, 0))
+    }
+
     /// Says whether it could.
     pub(super) fn aggregate(&mut self, op: AtomicOp, access: Access, inst: &InstData) -> bool {
         let (ty, is_used) = (self.result_type(inst), self.use_counts[inst.results[0]] > 0);
         let counts = op == AtomicOp::Add
             && match ty {
-                Type::I32 => self.is_common(inst.args[1], 0),
+                Type::I32 => self.is_agreed(inst.args[1]),
                 Type::I64 => self.ir.as_const(inst.args[1]).is_some_and(|amount| amount <= u32::MAX.into()),
                 _ => false,
             };
@@ -55,7 +61,7 @@ impl Selector<'_> {
         if !(counts || reduces.is_some())
             || access.ordering != Ordering::Relaxed
             || !matches!(access.space, Space::Global | Space::Shared)
-            || !self.is_common(inst.args[0], 0)
+            || !self.is_agreed(inst.args[0])
         {
             return false;
         }

@@ -1,11 +1,12 @@
 //! Atomics, and the fences that order accesses.
 
-use warpc_ir::{Access, AtomicOp, InstData, Ordering, Scope, Space, Type, Value};
+use warpc_ir::{self as ir, Access, AtomicOp, InstData, Ordering, Scope, Space, Type, Value};
 use warpc_sass_isa::{Arch, File, Op, Opcode, Register};
 
 use super::Selector;
 use super::memory::{Operands, scope_name};
 use crate::mir::{Effect, Operand};
+use crate::prepare::retries;
 
 impl Selector<'_> {
     pub(super) fn atomic(&mut self, op: AtomicOp, access: Access, inst: &InstData) {
@@ -28,6 +29,13 @@ impl Selector<'_> {
         self.define(inst.results[0], super::operands::split(old));
     }
 
+    /// Whether the value is that of a swap which gives 1 if it stored, in place of what it found.
+    pub(super) fn says_only_success(&self, value: Value) -> bool {
+        let is_atomic = self.producer(value).is_some_and(|inst| matches!(inst.op, ir::Op::Atomic(..)));
+        let block = self.def_blocks[value].filter(|_| is_atomic && self.use_counts[value] == 1);
+        block.is_some_and(|block| retries::swap_of(self.ir, block) == self.ir.def_inst(value))
+    }
+
     fn is_unused(&self, access: Access, inst: &InstData) -> bool {
         self.use_counts[inst.results[0]] == 0 && access.ordering == Ordering::Relaxed
     }
@@ -45,6 +53,7 @@ impl Selector<'_> {
             AtomicOp::Inc => ("INC", false),
             AtomicOp::Dec => ("DEC", false),
             AtomicOp::Exchange => ("EXCH", false),
+            AtomicOp::CompareExchange if self.says_only_success(inst.results[0]) => ("CAST.SPIN", false),
             AtomicOp::CompareExchange => ("CAS", false),
         };
         let size = match (ty, is_signed) {

@@ -31,6 +31,9 @@ impl Selector<'_> {
         let (a, b) = (inst.args[0], inst.args[1]);
         let ty = self.ir.ty(a);
         let cond = match inst.op {
+            ir::Op::ICmp(cond) if let Some(swap) = [a, b].into_iter().find(|&it| self.says_only_success(it)) => {
+                return self.compare_words(cond, self.word(swap), Operand::number(1), combine, other);
+            }
             ir::Op::ICmp(cond) => cond,
             ir::Op::FCmp { cond, ftz } => {
                 let [a, b] = [self.float_source(a), self.float_source(b)];

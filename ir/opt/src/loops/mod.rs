@@ -9,6 +9,7 @@ pub mod strength;
 mod strides;
 mod trip_count;
 pub mod unroll;
+pub mod unswitch;
 pub mod untangle;
 
 use cranelift_entity::SecondaryMap;

@@ -8,6 +8,7 @@ mod linear;
 pub mod params;
 pub mod promote;
 pub mod read_only;
+pub mod small_arrays;
 pub mod spaces;
 mod specialize;
 pub mod tables;

@@ -7,18 +7,29 @@ use warpc_ir::analysis::{Aliases, Cfg, KnownBits, Location};
 use warpc_ir::*;
 
 use super::specialize::{self, Tracer, Wish};
-use super::{assemble, int_of_size, lay_out, moved_values};
+use super::{assemble, int_of_size, is_constant_operand, lay_out, moved_values};
 use crate::{Context, Goal};
 
 /// The most groups to keep open at once, and the most accesses in one.
 const MAX_GROUPS: usize = 32;
 const MAX_MEMBERS: usize = 512;
+/// Constant variables of up to this size leave room in their bank, even for those of other files.
+const ROOMY_BANK_BYTES: u64 = 48 << 10;
 
 /// Aligns the arrays that we lay out ourselves for the widest access.
 pub fn align_variables(module: &mut Module) {
     for global in module.globals.values_mut().filter(|global| global.space == Space::Shared) {
         let is_array = global.size >= Access::MAX_ALIGN || !global.defined;
         if is_array && global.size.is_multiple_of(Access::MAX_ALIGN) {
+            global.align = global.align.max(Access::MAX_ALIGN);
+        }
+    }
+    // The padding must not overfill the bank.
+    let constants = module.globals.values().filter(|global| global.space == Space::Const);
+    let has_room = constants.map(|global| global.size.saturating_add(Access::MAX_ALIGN)).fold(0, u64::saturating_add)
+        <= ROOMY_BANK_BYTES;
+    for global in module.globals.values_mut().filter(|global| global.space == Space::Const && has_room) {
+        if global.defined && global.size > 2 * Access::MAX_ALIGN {
             global.align = global.align.max(Access::MAX_ALIGN);
         }
     }
@@ -142,7 +153,7 @@ impl Planner<'_> {
                 continue;
             }
             let joinable = match op {
-                Op::Load(access) | Op::Store(access) => access.is_simple() && !access.space.is_read_only(),
+                Op::Load(access) | Op::Store(access) => access.is_simple() && access.space != Space::Param,
                 _ => false,
             };
             let location = aliases.location(function, &function[inst]).filter(|_| op.effect() != Effect::Clobbers);
@@ -165,7 +176,10 @@ impl Planner<'_> {
                 .collect();
             closed.into_iter().for_each(|group| self.divide(block, group));
 
-            if let Some(location) = location.filter(|location| joinable && location.offset.unsigned_abs() < 1 << 40) {
+            let is_near = |location: &Location| location.offset.unsigned_abs() < 1 << 40;
+            if let Some(location) =
+                location.filter(|&it| joinable && is_near(&it) && !is_constant_operand(function, it))
+            {
                 let member = Member { inst, position, location };
                 match open.iter_mut().find(|group| group.op == op && group.members[0].location.base == location.base) {
                     Some(group) => group.members.push(member),
