@@ -5,7 +5,7 @@ use super::generator::Generator;
 use super::types::*;
 
 /// Updates of words that all threads share, in an order that does not show. Each `@` stands for an operand.
-const COMMUTING_ATOMICS: [&str; 7] = [
+const COMMUTING_ATOMICS: [&str; 8] = [
     "atomicAdd(&scratch[2048], @);",
     "atomicXor(&scratch[2049], @);",
     "atomicMax(&scratch[2050], @);",
@@ -13,6 +13,7 @@ const COMMUTING_ATOMICS: [&str; 7] = [
     "atomicMin((i32 *)&scratch[2052 + tid % 2], (i32)@);",
     "atomicAdd((u64 *)&scratch[2054], @ * 0x10001ull);",
     "{ u32 ticket = atomicAdd(&scratch[2056], 3); atomicAdd(&scratch[2057], ticket * ticket); }",
+    "{ u64 ticket = atomicAdd((u64 *)&scratch[2058], 0xf0000001); atomicAdd(&scratch[2048], (u32)(ticket >> 9)); }",
 ];
 
 /// On a word that the thread owns, so that the result is defined.

@@ -8,6 +8,7 @@ mod control;
 mod expression;
 mod features;
 mod generator;
+mod idioms;
 mod outline;
 mod statement;
 mod types;

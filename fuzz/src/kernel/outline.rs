@@ -15,6 +15,9 @@ impl Generator {
             let storage = self.random.pick(&["__constant__", "__device__", "__device__ const"]);
             self.line(format!("{storage} u32 table[16] = {{{}}};", table.join(", ")));
         }
+        if self.has(Recursion) {
+            self.tail_recursive_function();
+        }
         if self.has(Calls) {
             (0..1 + self.random.below(2)).for_each(|_| self.functions());
         }

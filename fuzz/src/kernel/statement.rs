@@ -22,7 +22,7 @@ impl Generator {
     fn try_statement(&mut self, converged: bool) -> bool {
         let may_nest = self.budget > 0 && self.indent < MAX_INDENT;
         let may_loop = may_nest && self.counters.len() < 2;
-        match self.random.below(42) {
+        match self.random.below(46) {
             0..=2 if may_nest => self.branch(converged),
             3 if may_nest => self.repeated_guard(converged),
             4..=7 if may_loop && self.has(Loops) => self.repeat(converged),
@@ -43,6 +43,11 @@ impl Generator {
             37 if may_nest && self.has(Switches) => self.dense_switch(),
             38 | 39 if self.has(Views) => self.move_view(),
             40 | 41 if self.counters.len() < 2 && self.has(Streams) && self.in_kernel() => self.sweep(),
+            42..=44 if self.counters.len() < 2 => self.idiom(converged),
+            45 if self.has(Recursion) => {
+                let start = self.expression(U32, 1);
+                self.assign(&format!("again(in, {start}, tid % 4)"), U32);
+            }
             _ => return false,
         }
         true

@@ -101,7 +101,8 @@ fn unsigned_quotient(b: &mut Builder, x: Value, greatest: u64, divisor: u64) -> 
 
 fn signed_quotient(b: &mut Builder, x: Value, divisor: i64) -> Value {
     let (ty, magnitude, sar) = (b.ty(x), divisor.unsigned_abs(), Op::Shr(Sign::Signed));
-    let quotient = match multiplier(ty.bits(), magnitude, ty.sign_bit()) {
+    // What holds strictly for the greatest dividend holds weakly for the least, and a negative one needs no more.
+    let quotient = match multiplier(ty.bits(), magnitude, ty.sign_bit() - 1) {
         _ if magnitude.is_power_of_two() => {
             let shift = magnitude.trailing_zeros();
             let sign = if shift == 1 { x } else { b.binary_imm(sar, x, i64::from(ty.bits()) - 1) };

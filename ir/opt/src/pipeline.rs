@@ -365,7 +365,8 @@ impl Run<'_, '_> {
             self.tidy()?;
         }
         self.step(&[PARAMS, EXPAND, IF_CONVERT, THREAD, ROTATE])?;
-        if self.all(&[READ_ONLY, LICM])? && self.pass(REGROUP)? {
+        self.all(&[READ_ONLY, LICM])?;
+        if self.pass(REGROUP)? {
             self.all(&[DCE, LICM])?;
         }
         for _ in 0..MAX_UNSWITCHED {

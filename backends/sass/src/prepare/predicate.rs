@@ -4,7 +4,7 @@
 //! and the values that the arms passed on become selections. The larger block can then overlap its loads.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warpc_ir::analysis::{Cfg, Divergence, uniform_switches, unlikely_successor};
 use warpc_ir::{
     Block, Edge, Function, Inst, InstData, Intrinsic, Op, Ordering, Space, Terminator, Type, Value, Values,
@@ -29,6 +29,8 @@ struct Flattener<'a> {
     entries: SecondaryMap<Block, u32>,
     /// The blocks that end in a divergent choice between two arms.
     is_divergent_choice: SecondaryMap<Block, bool>,
+    /// The atomics on an integer at a uniform address. One lane does them for all, after work that is best skipped.
+    aggregated: FxHashSet<Inst>,
     /// The pairs of guards that have been joined for the current branch.
     joined: FxHashMap<(Guard, Guard), Value>,
 }
@@ -42,8 +44,16 @@ pub fn flatten_branches(function: &mut Function, guards: &mut Guards) {
         is_divergent_choice[block] = matches!(cfg.successors(block), [first, second] if is_arm(first) && is_arm(second))
             && divergence.get_or_insert_with(|| Divergence::new(function)).is_divergent_branch(block);
     }
+    let is_aggregated = |&inst: &Inst| {
+        let InstData { op, args, .. } = &function[inst];
+        matches!(op, Op::Atomic(..))
+            && function.ty(args[1]).is_int()
+            && divergence.get_or_insert_with(|| Divergence::new(function)).is_uniform(args[0])
+    };
+    let aggregated = function.all_insts().filter(is_aggregated).collect();
     let kept = uniform_switches(function, &cfg);
-    let mut flattener = Flattener { function, guards, entries, is_divergent_choice, joined: FxHashMap::default() };
+    let mut flattener =
+        Flattener { function, guards, entries, is_divergent_choice, aggregated, joined: FxHashMap::default() };
     // Inner branches go first. Blocks merge forwards, so that a long chain of them is not copied again and again.
     for &block in cfg.order().iter().rev().filter(|block| !kept.contains(block)) {
         flattener.flatten(block);
@@ -67,6 +77,7 @@ impl Flattener<'_> {
         let data = &self.function[inst];
         let is_wide = data.results.first().is_some_and(|&result| self.function.ty(result).bits() == 64);
         Some(match data.op {
+            Op::Atomic(..) if self.aggregated.contains(&inst) => return None,
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.ordering <= Ordering::Relaxed => 1,
             op if is_async_copy(op) => 2,
             op if !op.is_speculatable() => return None,

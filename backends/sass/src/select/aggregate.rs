@@ -1,6 +1,6 @@
 //! Warp-aggregated atomics: where all lanes name one place, the first of them does the work of all.
 
-use warpc_ir::{self as ir, Access, AtomicOp, InstData, IntCond, Ordering, Space, Type, Uniformity, Value, ValueDef};
+use warpc_ir::{self as ir, Access, AtomicOp, InstData, IntCond, Ordering, Space, Type, Value};
 use warpc_sass_isa::{File, Op, Opcode};
 
 use super::operands::split;
@@ -27,25 +27,24 @@ fn reduction(op: AtomicOp) -> Option<(Op, u32)> {
 }
 
 impl Selector<'_> {
-    /// Whether a value is the same throughout the block of threads, at all times. That is more than being uniform,
-    /// and holds whichever lanes the hardware runs together.
-    fn is_common(&self, value: Value, depth: u32) -> bool {
-        let Some(inst) = self.ir.def_inst(value).map(|inst| &self.ir[inst]) else {
-            return self.ir.is_literal(value)
-                || (self.ir.is_kernel && self.ir.def(value) == ValueDef::Param(self.ir.entry()));
-        };
-        let follows_operands = match inst.op {
+    /// Whether a value is the same in whichever lanes the hardware runs together here. Being uniform is not enough,
+    /// since they could come from different iterations, unless the whole warp has computed it at once.
+    fn is_agreed(&self, value: Value, depth: u32) -> bool {
+        let Some(home) = self.def_blocks[value] else { return true };
+        if !self.prepared.divergence.is_uniform_at(value, self.block) {
+            return false;
+        }
+        let follows_operands = |inst: &InstData| match inst.op {
             ir::Op::Load(access) => access.space.is_read_only(),
-            ir::Op::Intrinsic(intrinsic) if intrinsic.info().uniformity == Uniformity::Never => false,
             op => op.is_speculatable(),
         };
-        follows_operands && depth < MAX_DEPTH && inst.args.iter().all(|&arg| self.is_common(arg, depth + 1))
-    }
-
-    /// Whether all lanes that are here hold the same value.
-    fn is_agreed(&self, value: Value) -> bool {
-        let is_uniform = self.prepared.divergence.is_uniform_at(value, self.block);
-        is_uniform && (self.prepared.convergence.is_together(self.block) || self.is_common(value, 0))
+        let Some(inst) = self.ir.def_inst(value).map(|inst| &self.ir[inst]) else {
+            return home == self.ir.entry() || self.prepared.convergence.is_together(home);
+        };
+        self.prepared.convergence.is_together(home)
+            || (follows_operands(inst)
+                && depth < MAX_DEPTH
+                && inst.args.iter().all(|&arg| self.is_agreed(arg, depth + 1)))
     }
 
     /// Says whether it could.
@@ -53,7 +52,7 @@ impl Selector<'_> {
         let (ty, is_used) = (self.result_type(inst), self.use_counts[inst.results[0]] > 0);
         let counts = op == AtomicOp::Add
             && match ty {
-                Type::I32 => self.is_agreed(inst.args[1]),
+                Type::I32 => self.is_agreed(inst.args[1], 0),
                 Type::I64 => self.ir.as_const(inst.args[1]).is_some_and(|amount| amount <= u32::MAX.into()),
                 _ => false,
             };
@@ -61,7 +60,7 @@ impl Selector<'_> {
         if !(counts || reduces.is_some())
             || access.ordering != Ordering::Relaxed
             || !matches!(access.space, Space::Global | Space::Shared)
-            || !self.is_agreed(inst.args[0])
+            || !self.is_agreed(inst.args[0], 0)
         {
             return false;
         }

@@ -34,7 +34,7 @@ impl Selector<'_> {
             };
         }
         for (term, other) in [(b, a), (a, b)] {
-            if let Some(sum) = self.fuse_into_sum(term, other) {
+            if let Some(sum) = self.count_condition(term, other).or_else(|| self.fuse_into_sum(term, other)) {
                 return one(sum);
             }
         }
@@ -73,6 +73,16 @@ impl Selector<'_> {
     /// At most one of the words may be negated.
     pub(super) fn add_words(&mut self, a: Operand, b: Operand) -> Operand {
         self.sum(&[a, b]).unwrap_or_else(|| self.compute(Opcode::Iadd3, &commute(a, b)))
+    }
+
+    /// Adds or subtracts a truth value, as a carry.
+    fn count_condition(&mut self, (value, subtracts): Term, other: Term) -> Option<Operand> {
+        let is_truth = |inst: &&InstData| inst.op == ir::Op::Extend(Unsigned) && self.ir.ty(inst.args[0]) == Type::I1;
+        let condition = self.word(self.absorbable(value).filter(is_truth)?.args[0]);
+        let count = Some(self.term(other)).filter(|count| count.is_register() && !count.negate)?;
+        // Taking one away if it holds is taking one away, and giving it back if it does not.
+        let always = Operand::number(if subtracts { u32::MAX } else { 0 });
+        Some(self.compute(Opcode::Iadd3X, &[count, always, Operand::ZERO, condition.negated_if(subtracts)]))
     }
 
     /// Does the multiplication or shift that makes `term` in the same instruction as the addition.

@@ -91,6 +91,13 @@ fn is_opaque(op: Op) -> bool {
     matches!(op, Op::Load(_) | Op::Bitcast | Op::ICmp(_) | Op::FCmp { .. })
 }
 
+/// The greatest value of `max(min(x, high), low)`, if both limits are constants and neither is negative.
+fn clamp_ceiling(function: &Function, max: &InstData) -> Option<u64> {
+    let min = function.producer(max.args[0]).filter(|min| min.op == Op::Min(Sign::Signed))?;
+    let limit = |inst: &InstData| u64::try_from(function.as_signed(inst.args[1])?).ok();
+    Some(limit(min)?.max(limit(max)?))
+}
+
 /// The instructions whose bits may reach the arguments that these blocks pass on.
 fn passed_on(function: &Function, blocks: &[Block]) -> SecondaryMap<Inst, bool> {
     let edges = blocks.iter().flat_map(|&block| function[block].terminator.edges());
@@ -245,6 +252,7 @@ impl KnownBits {
             }
             Op::Rem(Sign::Signed) if a.is_non_negative(ty) => Bits::at_most(a.max(ty)),
             Op::Min(Sign::Unsigned) => a.either(b).both(Bits::at_most(a.max(ty).min(b.max(ty)))),
+            Op::Max(Sign::Signed) if let Some(ceiling) = clamp_ceiling(function, inst) => Bits::at_most(ceiling),
             Op::Max(Sign::Signed) if a.is_non_negative(ty) || b.is_non_negative(ty) => a.either(b).both(non_negative),
             Op::Min(_) | Op::Max(_) => a.either(b),
             Op::Select => b.either(arg(2)),

@@ -14,7 +14,8 @@ const MAX_PLACES: usize = 16;
 const MAX_ACCESSES: usize = 256;
 
 pub fn run(function: &mut Function, context: Context) -> bool {
-    let Some(nest) = Nest::new(function) else { return false };
+    // A cycle with two entries is no loop, and could repeat an access within one iteration.
+    let Some(nest) = Nest::new(function).filter(|nest| !nest.loops.has_irreducible_cycle()) else { return false };
     let aliases = Aliases::new(context.module, function, &nest.cfg);
     let mut changed = false;
     // A loop around a changed one may have a block that the analysis does not know.

@@ -111,9 +111,11 @@ fn hoist(
             let data = &function[inst];
             let movable = is_invariant
                 && match (data.op, aliases.location(function, data)) {
-                    (Op::Load(access), Some(location))
-                        if access.is_simple() && !is_constant_operand(function, location) =>
-                    {
+                    // An integer may be a bound or a stride, which other passes must see to be invariant.
+                    (Op::Load(access), Some(location)) if is_constant_operand(function, location) => {
+                        access.is_simple() && always_runs && function.ty(data.results[0]).is_int()
+                    }
+                    (Op::Load(access), Some(location)) if access.is_simple() => {
                         // A call in the loop might never return, and a barrier might be what makes the load valid.
                         let unchanged = access.cache == Cache::ReadOnly || !writes.may_change(aliases, location);
                         let is_valid = always_runs && (!writes.clobbers || location.root != Root::Unknown);
