@@ -70,7 +70,9 @@ pub fn optimize(mut module: Module, level: u8, goal: Goal, observer: Option<&mut
     Ok(module)
 }
 
-fn through_ptx(optimized: Module) -> Staged<Module> {
+fn through_ptx(mut optimized: Module) -> Staged<Module> {
+    let optimizer = Optimizer::new(warpc_opt::Options { level: 0, goal: Goal::Ptx }, None);
+    optimizer.prepare_for_ptxas(&mut optimized).map_err(|error| describe(&error))?;
     let options = warpc_ptx::Options { target: Some(90), ..Default::default() };
     let ptx = warpc_ptx::write(optimized, &options).map_err(|error| describe(&error))?;
     warpc_ptx::read("input.ptx", &ptx.text).map_err(|errors| describe(&errors[0]))
@@ -158,10 +160,7 @@ impl Routes {
         let mut add = |name: &str, route: &mut dyn FnMut() -> Answer| answers.push((name.to_owned(), guarded(route)));
         add("-O0", &mut || plain.run_ir(unoptimized.clone(), &kernel));
         add("-O3", &mut || sceptical.run_ir(optimized.clone(), &kernel));
-        add("PTX", &mut || {
-            let read_back = through_ptx(optimize(optimized.clone(), 0, Goal::Ptx, None)?)?;
-            plain.run_ir(optimize(read_back, 0, Goal::Simulator, None)?, &kernel)
-        });
+        add("PTX", &mut || plain.run_ir(optimize(through_ptx(optimized.clone())?, 0, Goal::Simulator, None)?, &kernel));
         let mut random = Random(!seed);
         let (chosen, passes) = (random.pick(architectures), random.below(120));
         for &arch in architectures.iter() {

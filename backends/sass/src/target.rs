@@ -13,6 +13,18 @@ pub const FIRST_ARGUMENT: u8 = 4;
 pub const CALL_TARGET: u8 = 2;
 /// A pair.
 pub const RETURN_ADDRESS: u8 = 20;
+/// Where a collective warp operation takes its mask of lanes. Its other sources go from [`FIRST_ARGUMENT`].
+pub const COLLECTIVE_MASK: u8 = 7;
+/// Its general result and its predicate both have this number.
+pub const COLLECTIVE_RESULT: u8 = 2;
+/// What it may also overwrite on Hopper. These stand first among its results.
+pub const COLLECTIVE_SCRATCH: [Register; 5] = [
+    Register::new(File::Predicate, COLLECTIVE_RESULT),
+    Register::new(File::General, COLLECTIVE_RESULT),
+    Register::new(File::General, FIRST_ARGUMENT + 1),
+    Register::new(File::General, FIRST_ARGUMENT + 2),
+    Register::new(File::General, COLLECTIVE_MASK),
+];
 /// The general registers that a call may change, one bit each. The driver's functions follow the same rule.
 pub const CALLER_SAVED: u64 = 0xffff | 3 << RETURN_ADDRESS;
 /// The first convergence barrier that a call preserves.

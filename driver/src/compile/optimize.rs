@@ -26,6 +26,10 @@ pub fn clean_up(session: &mut Session, module: &mut Module) -> Staged<()> {
     with_optimizer(session, Goal::Machine, None, |optimizer| optimizer.clean_up(module))
 }
 
+pub fn prepare_for_ptxas(session: &mut Session, module: &mut Module) -> Staged<()> {
+    with_optimizer(session, Goal::Ptx, None, |optimizer| optimizer.prepare_for_ptxas(module))
+}
+
 /// Runs the named passes, in order, for `warpc opt`.
 pub fn run_passes(session: &mut Session, module: &mut Module, passes: &[String]) -> Staged<()> {
     let passes = passes.iter().map(|name| pass_named(name)).collect::<Result<Vec<_>, _>>()?;

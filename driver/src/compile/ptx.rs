@@ -19,7 +19,7 @@ pub fn expand_inline_asm(module: &mut Module) -> Staged<()> {
     warpc_ptx::expand_inline_asm(module).map_err(Failure)
 }
 
-pub fn write(session: &mut Session, optimized: Module) -> Staged<Written> {
+pub fn write(session: &mut Session, mut optimized: Module) -> Staged<Written> {
     let pinned = session.options.ptx_version.map(|(major, minor)| format!("{major}.{minor}").parse::<Version>());
     let options = warpc_ptx::Options {
         target: session.options.arch.map(|arch| arch.number() as u16),
@@ -28,6 +28,7 @@ pub fn write(session: &mut Session, optimized: Module) -> Staged<Written> {
         max_registers: session.options.max_registers,
         relocatable: session.options.relocatable,
     };
+    super::optimize::prepare_for_ptxas(session, &mut optimized)?;
     let ptx = warpc_ptx::write(optimized, &options)?;
     Ok(Written { text: ptx.text, target: ptx.target.into() })
 }

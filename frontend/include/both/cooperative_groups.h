@@ -359,8 +359,32 @@ __device__ __forceinline__ T exclusive_scan_update(const Group &group, Atomic &&
 }
 
 namespace details {
+// Says whether one instruction can reduce such values, and has it do so.
+template <class T, class Operation> __device__ __forceinline__ bool reduce_at_once(unsigned, T &, Operation) {
+    return false;
+}
+#if __CUDA_ARCH__ >= 800
+#define WARPC_AT_ONCE(T, operation, name)                                                                              \
+    __device__ __forceinline__ bool reduce_at_once(unsigned mask, T &value, operation<T>) {                            \
+        value = __reduce_##name##_sync(mask, value);                                                                   \
+        return true;                                                                                                   \
+    }
+WARPC_AT_ONCE(int, plus, add)
+WARPC_AT_ONCE(int, less, min)
+WARPC_AT_ONCE(int, greater, max)
+WARPC_AT_ONCE(unsigned, plus, add)
+WARPC_AT_ONCE(unsigned, less, min)
+WARPC_AT_ONCE(unsigned, greater, max)
+WARPC_AT_ONCE(unsigned, bit_and, and)
+WARPC_AT_ONCE(unsigned, bit_or, or)
+WARPC_AT_ONCE(unsigned, bit_xor, xor)
+#undef WARPC_AT_ONCE
+#endif
+
 template <class T, class Operation>
 __device__ __forceinline__ T reduce(const coalesced_group &group, T value, Operation operation, unsigned tile_size) {
+    // Smaller tiles would have to take turns.
+    if (tile_size % 32 == 0 && details::reduce_at_once(group.__mask, value, operation)) return value;
     if (tile_size == 0)
         return group.shfl(cooperative_groups::inclusive_scan(group, value, operation), group.size() - 1);
 #pragma unroll

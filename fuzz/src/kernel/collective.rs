@@ -56,7 +56,7 @@ impl Generator {
     /// Every thread of the block must be here.
     pub fn collective(&mut self) {
         let (value, condition, lane) = (self.expression(U32, 1), self.condition(1), self.random.below(32));
-        match self.random.below(14) {
+        match self.random.below(16) {
             0 | 1 => {
                 let (kind, width) = (self.random.pick(&["", "_up", "_down", "_xor"]), self.random.pick(&[32, 16, 4]));
                 self.assign(&format!("__shfl{kind}_sync(~0u, {value}, {}, {width})", lane % width), U32);
@@ -101,6 +101,24 @@ impl Generator {
                 self.line(format!("__syncthreads(); {line}[tid] = tid; u32 {before} = {line}[tid]; __syncthreads();"));
                 self.line(format!("(&{line}[tid])[1] = {value}; __syncthreads();"));
                 self.assign(&format!("({before} + 3 * {line}[tid])"), U32);
+            }
+            14 => {
+                // Runs of shuffles meet from two places, where the warp is sometimes whole.
+                let (sum, test) = (self.fresh("sum"), self.random.pick(&[&condition, "(tid < 32)", "(tid < 40)"]));
+                let run = |term: &str| {
+                    format!("for (int d = 1; d < 8; d *= 2) {sum} += __shfl_xor_sync(~0u, {sum}, d) ^ {term};")
+                };
+                self.line(format!("u32 {sum} = {value};"));
+                self.line(format!("if {test} {{ {} }} else {{ {} }}", run("in[d]"), run("tid")));
+                self.assign(&sum, U32);
+            }
+            15 => {
+                // Groups exchange values side by side, and perhaps with their members in different places.
+                let (mask, sum) = (self.fresh("mask"), self.fresh("sum"));
+                let step = |lane: usize| format!("{sum} += __shfl_sync({mask}, {sum}, {lane}, 8);");
+                self.line(format!("u32 {mask} = 0xffu << (tid & 24), {sum} = {value};"));
+                self.line(format!("if {condition} {{ {} }} else {{ {} {sum} *= 3; }}", step(lane % 8), step(1)));
+                self.assign(&sum, U32);
             }
             _ => {
                 let operation = self.fill(&WARP_OPERATIONS, U32, "", 1);

@@ -158,6 +158,11 @@ impl<'a> Optimizer<'a> {
         self.run_passes(module, if self.options.level > 0 { &passes } else { &[] })
     }
 
+    /// Gives an optimised module the shape that NVIDIA's assembler can be trusted with.
+    pub fn prepare_for_ptxas(&self, module: &mut Module) -> Result<(), Diagnostic> {
+        self.run_on_all(module, |_| true, |run| if run.pass(UNTANGLE)? { run.pass(LAYOUT).map(drop) } else { Ok(()) })
+    }
+
     /// Runs each of `passes`, in order, on every function.
     pub fn run_passes(&self, module: &mut Module, passes: &[&Pass]) -> Result<(), Diagnostic> {
         let sequence = |run: &mut Run| run.all(passes).map(drop);
@@ -341,9 +346,6 @@ impl Run<'_, '_> {
         }
         if self.extend(Point::Optimized)? {
             self.all(if optimizes { &[EXPAND, DCE, CFG, LAYOUT] } else { &[EXPAND, LAYOUT] })?;
-        }
-        if self.context.options.goal == Goal::Ptx && self.pass(UNTANGLE)? {
-            self.pass(LAYOUT)?;
         }
         Ok(())
     }

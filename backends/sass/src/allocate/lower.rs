@@ -2,21 +2,23 @@
 
 use cranelift_entity::SecondaryMap;
 use smallvec::smallvec;
-use warpc_sass_isa::File;
+use warpc_sass_isa::{Arch, File};
 
 use crate::mir::{Action, Block, Edge, Function, Inst, Operand, Reg, Tuple};
-use crate::target::{CALL_TARGET, FIRST_ARGUMENT, RETURN_ADDRESS};
+use crate::target::{
+    CALL_TARGET, COLLECTIVE_MASK, COLLECTIVE_RESULT, COLLECTIVE_SCRATCH, FIRST_ARGUMENT, RETURN_ADDRESS,
+};
 
 /// The registers that must be in one particular place.
 pub type Fixed = SecondaryMap<Reg, Option<u8>>;
 
-const COLLECTIVE_RESULT: u8 = 2;
-const COLLECTIVE_MASK: u8 = 7;
 /// A pair, where a collective operation is a call.
 const COLLECTIVE_RETURN_ADDRESS: u8 = 8;
 
 pub fn lower(function: &mut Function) -> Fixed {
-    let mut lowering = Lowering { function, fixed: Fixed::new() };
+    let has_collectives = function.insts().any(|inst| matches!(inst.action, Action::Collective { .. }));
+    let use_counts = has_collectives.then(|| function.use_counts());
+    let mut lowering = Lowering { function, fixed: Fixed::new(), use_counts };
     let mut layout = Vec::new();
     for id in lowering.function.layout.clone() {
         // Instructions are large, so those before the first that needs copies stay where they are.
@@ -54,6 +56,8 @@ pub fn lower(function: &mut Function) -> Fixed {
 struct Lowering<'a> {
     function: &'a mut Function,
     fixed: Fixed,
+    /// Known where there are collective operations, which keep even the results that nothing uses.
+    use_counts: Option<SecondaryMap<Reg, u32>>,
 }
 
 impl Lowering<'_> {
@@ -70,11 +74,13 @@ impl Lowering<'_> {
         }
         let (mut before, mut after) = (Inst::new(Action::Copy, &[], &[]), Inst::new(Action::Copy, &[], &[]));
         let (action, count) = (inst.action, inst.sources.len());
+        let has_slow_path = matches!(action, Action::Collective { .. }) && self.function.arch >= Arch::Sm90;
         for (index, source) in inst.sources.iter_mut().enumerate() {
             let place = match action {
                 Action::Call(_) if index == 0 => Some(CALL_TARGET).filter(|_| *source != Operand::ZERO),
                 Action::Return if index == 0 => Some(RETURN_ADDRESS),
                 Action::Call(_) | Action::Return => Some(FIRST_ARGUMENT + index as u8 - 1),
+                Action::Collective { is_whole_warp: true, .. } if index == count - 1 && has_slow_path => None,
                 Action::Collective { .. } if index == count - 1 => Some(COLLECTIVE_MASK),
                 Action::Collective { op, .. } => {
                     op.row().sources[index].file(false).map(|_| FIRST_ARGUMENT + index as u8)
@@ -99,8 +105,17 @@ impl Lowering<'_> {
             };
             let words = words_of(*result);
             *result = self.pinned(&words, place);
-            after.sources.extend(words_of(*result));
-            after.results.extend(words);
+            let is_unused =
+                |counts: &SecondaryMap<Reg, u32>| words.iter().flat_map(Operand::regs).all(|&reg| counts[reg] == 0);
+            if !self.use_counts.as_ref().is_some_and(is_unused) {
+                after.sources.extend(words_of(*result));
+                after.results.extend(words);
+            }
+        }
+        for register in COLLECTIVE_SCRATCH.into_iter().filter(|_| has_slow_path) {
+            let reg = self.function.new_reg(register.file, warpc_ir::Loc::NONE);
+            self.fixed[reg] = Some(register.index);
+            inst.results.insert(0, reg.into());
         }
         out.extend(Some(before).filter(|copy| !copy.results.is_empty()));
         out.push(inst);

@@ -258,10 +258,20 @@ impl Emitter<'_> {
             self.control(Opcode::Yield, Operand::TRUE, &[]);
         }
         // Signing up early hides the time that it takes, but nothing may wait for other lanes in between.
-        let is_simple = |inst: &&Inst| matches!(inst.action, Action::Machine(op) if op.unit() != Unit::Branch);
-        let early = block.insts.iter().rev().take(2).take_while(is_simple).take_while(|inst| !is_texture(inst)).count();
-        let (before, after) = block.insts.split_at(block.insts.len() - early);
-        before.iter().for_each(|inst| self.inst(inst));
+        let early = block.insts.iter().rev().take(2).take_while(|inst| collective::is_simple(inst)).count();
+        let (mut before, after) = block.insts.split_at(block.insts.len() - early);
+        while let Some(inst) = before.first() {
+            let count = match inst.action {
+                Action::Collective { op, is_whole_warp } if self.function.arch >= Arch::Sm90 => {
+                    self.collectives(op, is_whole_warp, before)
+                }
+                _ => {
+                    self.inst(inst);
+                    1
+                }
+            };
+            before = &before[count..];
+        }
         for &(index, join) in &block.forks {
             if self.function.arch == Arch::Sm75 {
                 self.clear_barrier(index);
@@ -301,9 +311,7 @@ impl Emitter<'_> {
             Action::Return => self.epilogue(),
             Action::Call(callee) => self.call(callee),
             Action::Machine(op) => self.operation(op, inst, &inst.sources),
-            Action::Collective { op, .. } if self.function.arch < Arch::Sm90 => self.call_collective(op, inst),
-            Action::Collective { op, is_whole_warp: true } => self.collective_unless_together(op, inst),
-            Action::Collective { op, is_whole_warp: false } => self.collective(op, inst),
+            Action::Collective { op, .. } => self.call_collective(op, inst),
         }
     }
 

@@ -187,7 +187,7 @@ pub enum Action {
     /// Takes the return address and the results.
     Return,
     /// A warp operation that lanes may join from other instructions, which must all use the same registers. The last
-    /// source is the mask of lanes.
+    /// source is the mask of lanes. See [`COLLECTIVE_SCRATCH`](crate::target::COLLECTIVE_SCRATCH) for its results.
     Collective {
         op: Op,
         is_whole_warp: bool,

@@ -104,8 +104,10 @@ impl Selector<'_> {
 
     fn shuffle(&mut self, direction: &str, is_collective: bool, mask: Operand, inst: &InstData) -> [Operand; 2] {
         let [value, lane, bounds] = [0, 1, 2].map(|index| self.word(inst.args[index]));
+        // Before Hopper, all collective shuffles of a kind are one instruction.
+        let may_differ = !is_collective || self.arch >= Arch::Sm90;
         let known = |operand: Operand, bits: u32| {
-            operand.as_number().filter(|_| !is_collective).map(|number| Operand::immediate(number & bits))
+            operand.as_number().filter(|_| may_differ).map(|number| Operand::immediate(number & bits))
         };
         let (known_lane, known_bounds) = (known(lane, 0x1f), known(bounds, 0x1f1f));
         let opcode = match (known_lane, known_bounds) {
