@@ -363,11 +363,11 @@ namespace details {
 template <class T, class Operation> __device__ __forceinline__ bool reduce_at_once(unsigned, T &, Operation) {
     return false;
 }
-#if __CUDA_ARCH__ >= 800
+#ifdef __CUDA_ARCH__
 #define WARPC_AT_ONCE(T, operation, name)                                                                              \
     __device__ __forceinline__ bool reduce_at_once(unsigned mask, T &value, operation<T>) {                            \
-        value = __reduce_##name##_sync(mask, value);                                                                   \
-        return true;                                                                                                   \
+        if constexpr (__CUDA_ARCH__ >= 800) value = __reduce_##name##_sync(mask, value);                               \
+        return __CUDA_ARCH__ >= 800;                                                                                   \
     }
 WARPC_AT_ONCE(int, plus, add)
 WARPC_AT_ONCE(int, less, min)

@@ -56,7 +56,7 @@ impl Generator {
     /// Every thread of the block must be here.
     pub fn collective(&mut self) {
         let (value, condition, lane) = (self.expression(U32, 1), self.condition(1), self.random.below(32));
-        match self.random.below(16) {
+        match self.random.below(17) {
             0 | 1 => {
                 let (kind, width) = (self.random.pick(&["", "_up", "_down", "_xor"]), self.random.pick(&[32, 16, 4]));
                 self.assign(&format!("__shfl{kind}_sync(~0u, {value}, {}, {width})", lane % width), U32);
@@ -118,6 +118,15 @@ impl Generator {
                 let step = |lane: usize| format!("{sum} += __shfl_sync({mask}, {sum}, {lane}, 8);");
                 self.line(format!("u32 {mask} = 0xffu << (tid & 24), {sum} = {value};"));
                 self.line(format!("if {condition} {{ {} }} else {{ {} {sum} *= 3; }}", step(lane % 8), step(1)));
+                self.assign(&sum, U32);
+            }
+            16 => {
+                // Each lane shuffles nine times, but they share those out differently between two loops.
+                let (sum, count) = (self.fresh("sum"), self.random.pick(&["tid % 10", "tid / 32 * 7", "n"]));
+                let body = format!("{sum} += in[__shfl_xor_sync(~0u, {sum}, 3) & 63];");
+                self.line(format!("u32 {sum} = {value};"));
+                self.line(format!("for (int j = 0; j < (int)({count}); j++) {body}"));
+                self.line(format!("for (int j = {count}; j < 9; j++) {body}"));
                 self.assign(&sum, U32);
             }
             _ => {

@@ -38,7 +38,8 @@ impl Selector<'_> {
     fn exchange(&mut self, is_collective: bool, mask: Operand, op: Op, results: &[Operand], sources: &[Operand]) {
         if is_collective {
             let action = Action::Collective { op, is_whole_warp: mask == WHOLE_WARP };
-            let mut inst = Inst { effect: Effect::Wall, ..Inst::new(action, results, sources) };
+            let effect = if results.is_empty() { Effect::Wall } else { Effect::Observable };
+            let mut inst = Inst { effect, ..Inst::new(action, results, sources) };
             inst.sources.push(mask);
             if self.arch < Arch::Sm90 {
                 // The operation is a call there, and needs room for its return address.

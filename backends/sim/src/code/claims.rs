@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use warpc_ir::analysis::{Aliases, Bits, Cfg, Divergence, KnownBits, Loops, Root};
 use warpc_ir::text::Names;
-use warpc_ir::{Block, Cache, Flags, Function, InstData, Module, Op, Space, Value, Values};
+use warpc_ir::{Block, Cache, Convergence, Flags, Function, InstData, Module, Op, Space, Value, Values};
 
 pub enum Claim {
     /// A call starts, so the accesses of earlier ones no longer count.
@@ -36,6 +36,8 @@ pub struct Analyses<'a> {
     known: KnownBits,
     aliases: Aliases,
     classes: Vec<Class>,
+    /// A warp operation in a loop that only some lanes run may be waiting for lanes that have gone ahead.
+    may_send_lanes_ahead: bool,
 }
 
 impl<'a> Analyses<'a> {
@@ -48,7 +50,12 @@ impl<'a> Analyses<'a> {
             known: KnownBits::new(module, function, cfg),
             aliases: Aliases::new(module, function, cfg),
             classes: Vec::new(),
+            may_send_lanes_ahead: false,
         };
+        let cyclic = cfg.cyclic_ranges().into_iter().flat_map(|range| &cfg.order()[range]);
+        let partial = cyclic.filter(|&&block| !analyses.divergence.is_converged(block));
+        let mut ops = partial.flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
+        analyses.may_send_lanes_ahead = ops.any(|op| op.convergence() == Convergence::Masked);
         for inst in function.all_insts() {
             let class = analyses.class_of(&function[inst]).filter(|class| !analyses.classes.contains(class));
             analyses.classes.extend(class);
@@ -82,7 +89,7 @@ impl<'a> Analyses<'a> {
             claims.push((Claim::Enter, Values::new()));
         }
         // The claim holds if lanes meet at post-dominators. Around a cycle with two entries, they do not here.
-        let reconverges = function.is_kernel && !loops.has_irreducible_cycle();
+        let reconverges = function.is_kernel && !loops.has_irreducible_cycle() && !self.may_send_lanes_ahead;
         if reconverges && self.divergence.is_converged(block) && !data.insts.is_empty() {
             claims.push((Claim::Converged, Values::new()));
         }

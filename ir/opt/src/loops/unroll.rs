@@ -159,25 +159,27 @@ fn partly_once(function: &mut Function, context: Context) -> bool {
                 .unwrap_or(factor);
         }
         let divides = trips.is_some_and(|trips| trips % factor == 0);
-        // With a remainder, lanes whose counts differ could be in different loops in one iteration, and miss each other.
-        let is_in_step = |divergence: &Divergence| {
-            test.is_uniform(divergence, header) && gains_from_copies(function, blocks, divergence.is_converged(header))
-        };
-        if divides || !clone::is_convergent(function, blocks) || divergence.as_ref().is_some_and(is_in_step) {
+        let allows = |divergence: &Divergence| allows_remainder(function, blocks, &test, divergence);
+        if divides || divergence.as_ref().is_none_or(allows) {
             repair.add(blocks, unroll_by(function, &nest, id, &test, factor, divides));
         }
     }
     repair.finish(function)
 }
 
-/// Nothing overlaps across a barrier. Where only part of a warp may come, two copies of a shuffle could meet each other,
-/// and would need the slow form.
-fn gains_from_copies(function: &Function, blocks: &[Block], is_converged: bool) -> bool {
-    let mut ops = blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
-    ops.all(|op| match op.convergence() {
-        Convergence::Aligned => op.effect() != Effect::Clobbers,
-        Convergence::Masked => is_converged,
-        _ => true,
+/// With a remainder, lanes whose counts differ may be in different loops in one iteration. Says whether the loop's warp
+/// operations can bear that, and gain from their copies.
+fn allows_remainder(function: &Function, blocks: &[Block], test: &ExitTest, divergence: &Divergence) -> bool {
+    let ops = || blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
+    let is_in_step = test.is_uniform(divergence, blocks[0]);
+    let waits_for_memory = ops().any(|op| matches!(op, Op::Load(access) if access.space <= Space::Global));
+    ops().all(|op| match op.convergence() {
+        Convergence::Free => true,
+        // Lanes may meet at different copies. Unless the whole warp keeps in step, that takes a slower form.
+        Convergence::Masked if waits_for_memory && op.effect() != Effect::Clobbers => true,
+        Convergence::Masked => is_in_step && divergence.is_converged(blocks[0]),
+        // Nothing overlaps across a barrier.
+        _ => is_in_step && op.effect() != Effect::Clobbers,
     })
 }
 
