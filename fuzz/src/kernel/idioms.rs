@@ -5,7 +5,7 @@ use super::generator::Generator;
 use super::types::*;
 
 /// Loops over `j` of up to forty turns. `#` stands for a count.
-const COUNTED_LOOPS: [&str; 10] = [
+const COUNTED_LOOPS: [&str; 13] = [
     "for (int j = 0; j != #; j++)",
     "for (u32 j = #; j--;)",
     "for (u64 j = #; j-- > 0;)",
@@ -15,6 +15,9 @@ const COUNTED_LOOPS: [&str; 10] = [
     "for (int k = 0, j = 0; k != # * (n - 7); k += n - 7, j++)",
     "for (u32 k = 0, j = 0; k != # * 0x4000001u; k += 0x4000001u, j++)",
     "for (int j = 0; j < # && j < 4 * n; j++)",
+    "for (int j = 0; j < 30 + n && j + n < # + 3; j++)",
+    "for (u32 j = 0; j + (u32)-n < (u32)-1 - # % 4 && j != 9; j++)",
+    "for (int j = 0, k = #; k > 0 && j != 4 * n; j++, k -= 2)",
     "for (int j = #; j > n - 4 || j > (int)(tid & 7); j--)",
 ];
 
@@ -35,6 +38,7 @@ impl Generator {
         let (row, condition) = (self.row(), self.condition(1));
         let mut steps = vec![
             "SUM = SUM * 3 + in[tid + j];".to_owned(),
+            "if (j < tid % 16) SUM += in[j * n + tid]; if (j < n) SUM ^= in[(j + 1) * n + tid];".to_owned(),
             "SUM += (in[j] > tid) - (in[j] % 3 == 0);".to_owned(),
             format!("if (in[j] & 1) SUM ^= in[SUM & 63]; {row}[2] += SUM;"),
             format!("if (n > {}) SUM += in[j]; else {row}[j & 15] = SUM;", self.random.below(8)),

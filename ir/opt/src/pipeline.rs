@@ -367,8 +367,7 @@ impl Run<'_, '_> {
             self.tidy()?;
         }
         self.step(&[PARAMS, EXPAND, IF_CONVERT, THREAD, ROTATE])?;
-        self.all(&[READ_ONLY, LICM])?;
-        if self.pass(REGROUP)? {
+        if self.all(&[READ_ONLY, LICM])? && self.pass(REGROUP)? {
             self.all(&[DCE, LICM])?;
         }
         for _ in 0..MAX_UNSWITCHED {

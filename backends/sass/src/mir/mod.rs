@@ -201,6 +201,8 @@ pub enum Effect {
     /// `None` is anywhere in shared memory.
     Reads(Option<Location>),
     Writes(Location),
+    /// Writes, and is observable too.
+    Updates(Location),
     /// Stays in order with other instructions that are observable or fences.
     Observable,
     /// Nothing that touches memory crosses it either.

@@ -205,8 +205,11 @@ impl<'a> Builder<'a> {
                     }
                     reads.push((index, place));
                 }
-                Effect::Writes(place) if !is_crowded => {
+                Effect::Writes(place) | Effect::Updates(place) if !is_crowded => {
                     after(fence);
+                    if matches!(inst.effect, Effect::Updates(_)) {
+                        after(observable.replace(index));
+                    }
                     for &(at, _) in reads.iter().filter(|(_, other)| self.may_overlap(*other, place)) {
                         after(Some(at));
                     }
@@ -216,7 +219,7 @@ impl<'a> Builder<'a> {
                     writes.push((index, place));
                 }
                 Effect::Observable => after(observable.replace(index)),
-                Effect::Writes(_) | Effect::Fence => {
+                Effect::Writes(_) | Effect::Updates(_) | Effect::Fence => {
                     after(fence.replace(index));
                     after(observable.replace(index));
                     reads.drain(..).for_each(|(at, _)| after(Some(at)));

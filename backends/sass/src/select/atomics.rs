@@ -1,5 +1,6 @@
 //! Atomics, and the fences that order accesses.
 
+use warpc_ir::analysis::{Location, Root};
 use warpc_ir::{self as ir, Access, AtomicOp, InstData, Ordering, Scope, Space, Type, Value};
 use warpc_sass_isa::{Arch, File, Op, Opcode, Register};
 
@@ -15,7 +16,7 @@ impl Selector<'_> {
             // The lanes that name one address are counted, and then added at once.
             let mut sources = self.access_operands(access.space, inst.args[0]);
             sources.insert(1, Operand::physical(Register::zero(File::Uniform)));
-            return self.emit_effect(Opcode::AtomsCount, &[], &sources, Effect::Fence);
+            return self.emit_effect(Opcode::AtomsCount, &[], &sources, self.effect_of_atomic(access, inst));
         }
         if self.aggregate(op, access, inst) {
             return;
@@ -34,6 +35,18 @@ impl Selector<'_> {
         let is_atomic = self.producer(value).is_some_and(|inst| matches!(inst.op, ir::Op::Atomic(..)));
         let block = self.def_blocks[value].filter(|_| is_atomic && self.use_counts[value] == 1);
         block.is_some_and(|block| retries::swap_of(self.ir, block) == self.ir.def_inst(value))
+    }
+
+    /// An atomic in shared memory lets plain accesses of other spaces pass.
+    fn effect_of_atomic(&self, access: Access, inst: &InstData) -> Effect {
+        let aliases = &self.prepared.aliases;
+        let is_contained = (access.space, access.ordering) == (Space::Shared, Ordering::Relaxed);
+        match aliases.location(self.ir, inst) {
+            Some(place) if is_contained && !aliases.is_restrict(place.root) => {
+                Effect::Updates(Location { root: Root::Unknown, ..place })
+            }
+            _ => Effect::Fence,
+        }
     }
 
     fn is_unused(&self, access: Access, inst: &InstData) -> bool {
@@ -86,7 +99,12 @@ impl Selector<'_> {
         let results = [Operand::TRUE, result];
         let machine_op = opcode.with(name).with(size).with_if(access.space != Space::Shared, scope_name(access.scope));
         self.release(access);
-        self.emit_effect(machine_op, &results[2 - opcode.row().results.len()..], &sources, Effect::Fence);
+        self.emit_effect(
+            machine_op,
+            &results[2 - opcode.row().results.len()..],
+            &sources,
+            self.effect_of_atomic(access, inst),
+        );
         self.acquire(access);
         result
     }

@@ -36,7 +36,7 @@ pub struct Analyses<'a> {
     known: KnownBits,
     aliases: Aliases,
     classes: Vec<Class>,
-    /// A warp operation in a loop that only some lanes run may be waiting for lanes that have gone ahead.
+    /// A warp operation with a fixed mask that only some lanes run may be waiting for lanes that have gone ahead.
     may_send_lanes_ahead: bool,
 }
 
@@ -52,10 +52,13 @@ impl<'a> Analyses<'a> {
             classes: Vec::new(),
             may_send_lanes_ahead: false,
         };
-        let cyclic = cfg.cyclic_ranges().into_iter().flat_map(|range| &cfg.order()[range]);
-        let partial = cyclic.filter(|&&block| !analyses.divergence.is_converged(block));
-        let mut ops = partial.flat_map(|&block| &function[block].insts).map(|&inst| function[inst].op);
-        analyses.may_send_lanes_ahead = ops.any(|op| op.convergence() == Convergence::Masked);
+        let partial = cfg.order().iter().filter(|&&block| !analyses.divergence.is_converged(block));
+        let names_absent_lanes = |inst: &InstData| {
+            inst.op.convergence() == Convergence::Masked
+                && inst.args.last().is_some_and(|&mask| function.is_literal(mask))
+        };
+        let mut insts = partial.flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
+        analyses.may_send_lanes_ahead = insts.any(names_absent_lanes);
         for inst in function.all_insts() {
             let class = analyses.class_of(&function[inst]).filter(|class| !analyses.classes.contains(class));
             analyses.classes.extend(class);

@@ -1,7 +1,6 @@
 //! Regroups a chain of `and`, `or` or `xor` so that the operands which a loop does not change meet first.
 //!
-//! Their part of the chain can then be hoisted. The bounds tests of a convolution are the usual case. Likewise
-//! `i < a && i < b` becomes `i < min(a, b)`, which leaves a loop with one bound.
+//! Their part of the chain can then be hoisted. The bounds tests of a convolution are the usual case.
 
 use cranelift_entity::SecondaryMap;
 use warpc_ir::*;
@@ -12,32 +11,6 @@ use crate::Context;
 const MAX_OPERANDS: usize = 16;
 
 pub fn run(function: &mut Function, _: Context) -> bool {
-    let mut changed = false;
-    for position in 0..function.layout.len() {
-        changed |= join_bounds(function, function.layout[position]).is_some();
-    }
-    regroup_chains(function) | changed
-}
-
-/// Makes one comparison of a branch's two, if they compare one value in the same way.
-fn join_bounds(function: &mut Function, block: Block) -> Option<()> {
-    let Terminator::Branch(condition, _) = function[block].terminator else { return None };
-    let both = function.producer(condition).filter(|both| matches!(both.op, Op::And | Op::Or))?;
-    let (first, second) = (function.producer(both.args[0])?, function.producer(both.args[1])?);
-    let Op::ICmp(cond) = first.op else { return None };
-    let sign = cond.sign().filter(|_| second.op == first.op && second.args[0] == first.args[0])?;
-    let is_upper = matches!(cond.with_sign(Sign::Signed), IntCond::Slt | IntCond::Sle);
-    let extreme = if is_upper == (both.op == Op::And) { Op::Min(sign) } else { Op::Max(sign) };
-    let (value, bounds) = (first.args[0], [first.args[1], second.args[1]]);
-
-    let mut b = Builder::at_end(function, block);
-    let bound = b.binary(extreme, bounds[0], bounds[1]);
-    let joined = b.icmp(cond, value, bound);
-    function[block].terminator.map_uses(|used| if used == condition { joined } else { used });
-    Some(())
-}
-
-fn regroup_chains(function: &mut Function) -> bool {
     let has_link = |inst: Inst| function[inst].args.iter().any(|&arg| is_link(function, function[inst].op, arg));
     if !function.all_insts().any(|inst| is_logic(function[inst].op) && has_link(inst)) {
         return false;

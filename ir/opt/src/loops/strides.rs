@@ -12,6 +12,8 @@ const RECIPROCAL_COST: usize = 8;
 
 pub struct Strides {
     strides: FxHashMap<Value, i64>,
+    /// The counters whose step is invariant, but no constant.
+    leaping: Vec<Value>,
     /// The cost of what the copies of the loop's body will share: its test, the reciprocals of invariant divisors, and
     /// the sums in which the counters' steps become constant offsets.
     pub shared_cost: usize,
@@ -45,12 +47,14 @@ impl Strides {
                 shared_cost += RECIPROCAL_COST;
             }
         }
-        Strides { strides, shared_cost }
+        let leaps = |&param: &Value| !strides.contains_key(&param) && nest.counter(function, id, param).is_some();
+        let leaping = function[nest.loops[id].header].params.iter().copied().filter(leaps).collect();
+        Strides { strides, leaping, shared_cost }
     }
 
     /// Whether the blocks that are `sure` to run read global memory one element after the other, and the loop does
-    /// nothing that would keep the loads of several iterations apart.
-    pub fn reads_stream(&self, function: &Function, blocks: &[Block], sure: &[Block]) -> bool {
+    /// nothing that would keep the loads of several iterations apart. With `may_leap`, a column counts as a row does.
+    pub fn reads_stream(&self, function: &Function, blocks: &[Block], sure: &[Block], may_leap: bool) -> bool {
         let insts_of = |blocks: &[Block]| -> Vec<&InstData> {
             blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]).collect()
         };
@@ -63,9 +67,9 @@ impl Strides {
             let (Op::Load(access), &[result]) = (inst.op, &inst.results[..]) else { return false };
             let harmless = if access.cache == Cache::ReadOnly { Effect::Writes } else { Effect::Reads };
             let size = function.ty(result).bytes();
-            access.space <= Space::Global
-                && greatest_effect <= harmless
-                && self.strides.get(&inst.args[0]).is_some_and(|stride| stride.unsigned_abs() == u64::from(size))
+            let is_row = self.strides.get(&inst.args[0]).is_some_and(|stride| stride.unsigned_abs() == u64::from(size));
+            let is_column = may_leap && self.leaping.contains(&inst.args[0]);
+            access.space <= Space::Global && greatest_effect <= harmless && (is_row || is_column)
         })
     }
 }

@@ -195,22 +195,23 @@ fn factor(function: &Function, nest: &Nest, id: Loop, test: &ExitTest, context: 
     let lasting = cost.saturating_sub(strides.shared_cost).max(1);
 
     let loads = ops().any(|op| matches!(op, Op::Load(_)));
+    let may_leap = test.has_constant_step(function) && ops().filter(|op| matches!(op, Op::Load(_))).count() <= 2;
     let factor = match function[nest.loops[id].header].unroll {
         Unroll::Count(count) => (count as usize).min(REQUESTED_BUDGET / cost).min(1024),
         _ if context.options.level < 2 || context.options.goal == Goal::Simulator => 1,
         _ if (blocks.len() > 3 || work > 48)
             && cost <= STREAM_BUDGET
-            && strides.reads_stream(function, blocks, &sure) =>
+            && strides.reads_stream(function, blocks, &sure, may_leap) =>
         {
             4
         }
         _ if blocks.len() > 3 => 1,
         _ if lasting <= 10 && loads && test.is_constant(function) => 16,
-        _ if lasting <= 4 && loads && function.is_literal(test.step) => 16,
-        _ if lasting <= 8 && loads && function.is_literal(test.step) => 8,
+        _ if lasting <= 4 && loads && test.has_constant_step(function) => 16,
+        _ if lasting <= 8 && loads && test.has_constant_step(function) => 8,
         _ if work <= if loads { 48 } else { 16 } => 4,
         // A loop that strides by the number of threads seldom runs long.
-        _ if !loads || !function.is_literal(test.step) => 1,
+        _ if !loads || !test.has_constant_step(function) => 1,
         _ if work <= 64 => 4,
         _ if cost <= 80 => 2,
         _ => 1,
@@ -231,11 +232,11 @@ fn unroll_by(
     let latches: Vec<Block> = copies.iter().filter_map(|copy| copy.block(nest.latch(id))).collect();
     let (main, last) = (copies[0].entry(), latches[latches.len() - 1]);
     // Within the main loop the counter stays below the bound, so later passes may look through its extensions.
-    let rises =
-        function.as_signed(test.step).is_some_and(|step| step > 0) && matches!(test.cond, IntCond::Ult | IntCond::Ule);
-    for copy in copies[..copies.len() - 1].iter().filter(|_| rises && !divides) {
-        if let Some(sum) = function.def_inst(copy.value(test.next)) {
-            function[sum].flags = function[sum].flags | Flags::NUW;
+    for comparison in test.comparisons.iter().filter(|_| !divides) {
+        for copy in &copies[..if comparison.caps_counter(function) { copies.len() - 1 } else { 0 }] {
+            if let Some(sum) = function.def_inst(copy.value(comparison.counter.next)) {
+                function[sum].flags = function[sum].flags | Flags::NUW;
+            }
         }
     }
     for (&latch, next) in latches.iter().zip(&copies[1..]) {
@@ -253,7 +254,7 @@ fn unroll_by(
     let args = function.arguments(preheader, main).unwrap_or_default();
     let mut b = Builder::at_end(function, preheader);
     let lookahead = test.look_ahead(&mut b, factor);
-    let has_enough = lookahead.has_enough(&mut b, test.start);
+    let has_enough = lookahead.has_enough(&mut b, |counter| counter.start);
     let enter = b.and(lookahead.is_sound, has_enough);
     b.branch(enter, Edge::new(main, &args), Edge::new(header, &args));
 
@@ -264,7 +265,7 @@ fn unroll_by(
     function[rest].terminator = std::mem::take(&mut function[last].terminator);
     function[rest].loc = function[last].loc;
     let mut b = Builder::at_end(function, last);
-    let has_enough = lookahead.has_enough(&mut b, copies[copies.len() - 1].value(test.next));
+    let has_enough = lookahead.has_enough(&mut b, |counter| copies[copies.len() - 1].value(counter.next));
     b.branch(has_enough, Edge::new(main, &args), rest);
     copies
 }

@@ -7,11 +7,13 @@ use rustc_hash::FxHashMap;
 use warpc_ir::analysis::{Cfg, DomTree, Loops, split_offset};
 use warpc_ir::*;
 
-use super::linear::{Family, Splitter};
+use super::linear::{Family, Splitter, Term};
 use crate::Context;
 
 /// How many earlier accesses of the same object to search for one that is a stride away.
 const STRIDE_WINDOW: usize = 4;
+/// Likewise in a loop, for one that can be built again.
+const WINDOW_IN_LOOP: usize = 16;
 
 /// One address operand.
 struct Member {
@@ -68,7 +70,7 @@ pub fn run(function: &mut Function, context: Context) -> bool {
                     || family.gains_from_hoisting(loops.depth(block))
                     || (family.is_simple() && constant != 0);
                 let own = Leader { family, block, address: old, constant, is_rebuilt: false };
-                let leader = own.placed(b, &recent[recent.len().saturating_sub(STRIDE_WINDOW)..], rebuilds);
+                let leader = own.placed(b, recent, rebuilds, loops.depth(block) > 0);
                 recent.push(leader);
                 leaders.insert(family, leader);
                 leader
@@ -87,11 +89,12 @@ pub fn run(function: &mut Function, context: Context) -> bool {
 
 impl<'a> Leader<'a> {
     /// The cheapest way to this address, given the latest ones of the same object.
-    fn placed(self, b: &mut Builder, recent: &[Leader<'a>], rebuilds: bool) -> Leader<'a> {
+    fn placed(self, b: &mut Builder, recent: &[Leader<'a>], rebuilds: bool, is_in_loop: bool) -> Leader<'a> {
         let is_wide = b.ty(self.address) == Type::I64;
         let neighbors = recent.iter().rev().filter(|_| is_wide);
         let with_stride = |&other: &Leader<'a>| Some((other, self.family.stride_from(other.family)?));
-        if let Some((other, stride)) = neighbors.clone().filter(|other| other.block == self.block).find_map(with_stride)
+        if let Some((other, stride)) =
+            neighbors.clone().take(STRIDE_WINDOW).filter(|other| other.block == self.block).find_map(with_stride)
         {
             let step = stride.build(b, Type::I64);
             return Leader { address: b.ptr_add(other.address, step), constant: other.constant, ..self };
@@ -100,8 +103,12 @@ impl<'a> Leader<'a> {
             return self;
         }
         // A neighbour in another branch may not have run, but building it again here costs nothing once hoisted.
-        let mut rebuilt = neighbors.filter(|other| other.is_rebuilt).filter_map(with_stride);
-        if let Some((other, stride)) = rebuilt.find(|(_, stride)| self.family.terms.contains(stride)) {
+        // In a loop, each base of its own would hold two registers throughout.
+        let window = if is_in_loop { WINDOW_IN_LOOP } else { STRIDE_WINDOW };
+        let mut rebuilt = neighbors.take(window).filter(|other| other.is_rebuilt).filter_map(with_stride);
+        let is_multiple = |stride: &Term| self.family.terms.iter().any(|term| term.has_factors_of(*stride));
+        let pays = |stride: &Term| self.family.terms.contains(stride) || (is_in_loop && is_multiple(stride));
+        if let Some((other, stride)) = rebuilt.find(|(_, stride)| pays(stride)) {
             let (start, step) = (other.family.build(b), stride.build(b, Type::I64));
             return Leader { address: b.ptr_add(start, step), constant: 0, ..self };
         }

@@ -16,6 +16,8 @@ use crate::{Context, clone};
 const MAX_WORDS: u64 = 8;
 /// The most instructions that move for one address.
 const MAX_STEPS: usize = 12;
+/// A branch around no more work than this is likely to become guarded instructions.
+const SHORT_DETOUR: usize = 24;
 
 /// A block that later loads may move to.
 struct Head {
@@ -25,9 +27,9 @@ struct Head {
     words: u64,
     /// What may be written between its end and the place that has been reached.
     writes: Writes,
-    /// An unlikely branch lies between the two. It will stay a branch, which the scheduler cannot look past, so loads
-    /// from any base are worth moving.
-    spans_slow_path: bool,
+    /// An unlikely or long branch lies between the two. It will stay a branch, which the scheduler cannot look past, so
+    /// loads from any base are worth moving.
+    spans_branch: bool,
 }
 
 pub fn run(function: &mut Function, context: Context) -> bool {
@@ -55,7 +57,8 @@ pub fn run(function: &mut Function, context: Context) -> bool {
             for &inst in between.iter().flat_map(|&detour| &function[detour].insts) {
                 head.writes.add(function, &aliases, &function[inst]);
             }
-            head.spans_slow_path |= unlikely_successor(function, parent).is_some();
+            head.spans_branch |=
+                unlikely_successor(function, parent).is_some() || clone::cost(function, &between) > SHORT_DETOUR;
             head_of[block] = Some(index);
             if head.take_loads(function, &aliases, &mut places, block) {
                 changed = true;
@@ -129,8 +132,7 @@ fn slow_load(function: &Function, aliases: &Aliases, inst: Inst) -> Option<Locat
 
 impl Head {
     fn of(function: &Function, aliases: &Aliases, block: Block) -> Option<Head> {
-        let mut head =
-            Head { block, bases: SmallVec::new(), words: 0, writes: Writes::default(), spans_slow_path: false };
+        let mut head = Head { block, bases: SmallVec::new(), words: 0, writes: Writes::default(), spans_branch: false };
         for location in function[block].insts.iter().filter_map(|&inst| slow_load(function, aliases, inst)) {
             head.words += location.size.div_ceil(4);
             if head.words < MAX_WORDS {
@@ -177,7 +179,7 @@ impl Head {
     fn can_take(&self, aliases: &Aliases, load: Op, location: Location) -> bool {
         let is_constant = load.access().is_some_and(|access| access.cache == Cache::ReadOnly);
         // A call might never return, and a barrier might be what makes the load valid.
-        (self.spans_slow_path || self.bases.contains(&location.base))
+        (self.spans_branch || self.bases.contains(&location.base))
             && !self.writes.clobbers
             && (is_constant || !self.writes.may_change(aliases, location))
     }

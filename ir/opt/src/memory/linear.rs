@@ -143,6 +143,11 @@ impl<'a> Splitter<'a> {
 }
 
 impl Term {
+    /// Whether the two differ only in their scales.
+    pub fn has_factors_of(self, other: Term) -> bool {
+        self.factors == other.factors
+    }
+
     pub fn build(self, b: &mut Builder, ty: Type) -> Value {
         let mut widen = |(value, extension): Factor| b.resize(extension.unwrap_or(Sign::Signed), ty, value);
         let (first, second) = (widen(self.factors.0), self.factors.1.map(widen));
