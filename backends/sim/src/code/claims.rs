@@ -36,29 +36,34 @@ pub struct Analyses<'a> {
     known: KnownBits,
     aliases: Aliases,
     classes: Vec<Class>,
-    /// A warp operation with a fixed mask that only some lanes run may be waiting for lanes that have gone ahead.
     may_send_lanes_ahead: bool,
+}
+
+/// A warp operation with a fixed mask that only some lanes run may be waiting for lanes that have gone ahead.
+fn may_send_lanes_ahead(module: &Module, function: &Function, divergence: &Divergence) -> bool {
+    let is_masked = |inst: &InstData| inst.op.convergence() == Convergence::Masked;
+    let mut callees = module.functions.values().filter(|callee| !callee.is_kernel);
+    let calls_may = callees.any(|callee| callee.all_insts().any(|inst| is_masked(&callee[inst])));
+    let partial = function.layout.iter().filter(|&&block| !divergence.is_converged(block));
+    partial.flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]).any(|inst| match inst.op {
+        Op::Call(_) => calls_may,
+        _ => is_masked(inst) && inst.args.last().is_some_and(|&mask| function.is_literal(mask)),
+    })
 }
 
 impl<'a> Analyses<'a> {
     pub fn new(module: &Module, function: &'a Function, cfg: &Cfg) -> Analyses<'a> {
+        let divergence = Divergence::new(function);
         let mut analyses = Analyses {
+            may_send_lanes_ahead: may_send_lanes_ahead(module, function, &divergence),
             function,
             names: Names::new(function),
             homes: function.def_blocks(),
-            divergence: Divergence::new(function),
+            divergence,
             known: KnownBits::new(module, function, cfg),
             aliases: Aliases::new(module, function, cfg),
             classes: Vec::new(),
-            may_send_lanes_ahead: false,
         };
-        let partial = cfg.order().iter().filter(|&&block| !analyses.divergence.is_converged(block));
-        let names_absent_lanes = |inst: &InstData| {
-            inst.op.convergence() == Convergence::Masked
-                && inst.args.last().is_some_and(|&mask| function.is_literal(mask))
-        };
-        let mut insts = partial.flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
-        analyses.may_send_lanes_ahead = insts.any(names_absent_lanes);
         for inst in function.all_insts() {
             let class = analyses.class_of(&function[inst]).filter(|class| !analyses.classes.contains(class));
             analyses.classes.extend(class);
