@@ -61,6 +61,8 @@ def main() -> int:
     parser.add_argument("--warpc", default="warpc", metavar="PATH")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the generated files here")
     options = parser.parse_args()
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
     print(f"{'input':20}{'size':>7}{'output':>8}{'seconds':>9}{'MiB':>6}{'time x':>8}{'memory x':>10}")
     with tempfile.TemporaryDirectory() as scratch:
         for generate, size in SHAPES:

@@ -1,6 +1,6 @@
 //! Tunes glibc's heap for a process that lives a few milliseconds, of which page faults would take a sixth.
 
-/// Grows the heap in large steps, and keeps freed memory for reuse.
+/// Grows the heap in large steps, and keeps freed memory for reuse, even the large tables of a large function.
 ///
 /// Asking for a huge page saves faults, but on a virtual machine it can cost more than it saves.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

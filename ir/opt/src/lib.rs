@@ -2,7 +2,7 @@
 //!
 //! This crate is internal and may change in any release: depend on `warpc` instead.
 //!
-//! Every pass respects convergence: none changes which divergent branches control a barrier or a warp operation.
+//! Every pass respects convergence: lanes that meet at a barrier or a warp operation still do afterwards.
 //! Passes move only [speculatable](warpc_ir::Op::is_speculatable) operations and loads, and copy blocks only through
 //! [`clone`], which says when that is allowed.
 

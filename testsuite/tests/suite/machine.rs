@@ -8,7 +8,7 @@ use warpc_sass_isa::Arch;
 use warpc_sass_isa::cubin::Cubin;
 use warpc_sim::{AddressSpace, Device, Settings};
 
-use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, stem, warpc};
+use crate::support::{Outcome, files, for_each_file, in_suite, needing, stdout_of, stem, trials, warpc};
 
 /// The 24 kernels of the benchmark.
 pub fn kernels() -> Vec<PathBuf> {
@@ -31,7 +31,7 @@ pub fn trials() -> Vec<Trial> {
         for_each_file("machine::launches", launches.to_vec(), passes_as_machine_code),
         needing("ptxas", for_each_file("machine::nvidia_tools::ptxas", kernels(), survives_from_ptxas)),
     ];
-    let single = [Trial::test("machine::spills_can_be_errors", spills_can_be_errors)];
+    let single = trials!["machine": spills_can_be_errors, idioms_get_their_instructions];
     let lines = needing("nvdisasm", vec![Trial::test("machine::nvidia_tools::line_table", has_a_line_table)]);
     groups.into_iter().flatten().chain(single).chain(lines).collect()
 }
@@ -49,6 +49,30 @@ fn spills_can_be_errors() -> Outcome {
     let report = String::from_utf8(report)?;
     let says_which_and_why = |line: &str| line.contains("swap_cycles.cu:") && line.ends_with("fit in 24 registers");
     assert!(report.lines().any(says_which_and_why), "{report}");
+    Ok(())
+}
+
+/// The slower code for each of these is just as right, so no other test would miss them.
+fn idioms_get_their_instructions() -> Outcome {
+    let cases = [
+        ("for (int i = 0; i < n; i++) atomicMax(p + i, threadIdx.x);", "REDUX.MAX", 5),
+        ("atomicMax(p + threadIdx.x, n);", "REDUX", 0),
+        ("__shared__ float s[8]; p[0] = atomicAdd(s + threadIdx.x % 8, n);", "ATOMS.CAST.SPIN", 1),
+        ("__shared__ int s; p[0] = atomicCAS(&s, n, 1);", "ATOMS.CAST", 0),
+        ("p[0] = table[2 * n] + table[2 * n + 1];", " LDC.64", 1),
+        ("p[0] = apart(n);", "STL", 0),
+        ("if (p[threadIdx.x]) n = total(n); p[threadIdx.x] = total(n);", "BRA.DIV", 2),
+    ];
+    let helpers = "__constant__ int table[64];
+        __device__ __noinline__ int apart(int n) { return n * n + 1; }
+        __device__ int total(int n) { for (int d = 16; d; d /= 2) n += __shfl_xor_sync(~0u, n, d); return n; }";
+    let folder = tempfile::tempdir()?;
+    for (body, instruction, count) in cases {
+        std::fs::write(folder.path().join("k.cu"), format!("{helpers} __global__ void k(int *p, int n) {{ {body} }}"))?;
+        let sass =
+            stdout_of(warpc().current_dir(folder.path()).args(["k.cu", "-arch=sm_90", "--emit=sass", "-o", "-"]))?;
+        assert_eq!(sass.matches(instruction).count(), count, "{body}\n{sass}");
+    }
     Ok(())
 }
 
