@@ -208,9 +208,19 @@ fn compile_function(
 ) -> Result<Compiled, Diagnostic> {
     let source = &module.functions[id];
     let prepared = prepare::prepare(module, source, options.optimize);
-    let mut function =
-        select::select(module, symbols, source.is_kernel.then_some(&contents.shared_addresses), &prepared)?;
-    tidy::remove_dead_code(&mut function);
+    // Allocation uses the function up. A second try is rare, so it selects again and the first needs no copy.
+    let select = || -> Result<mir::Function, Diagnostic> {
+        let shared_addresses = source.is_kernel.then_some(&contents.shared_addresses);
+        let mut function = select::select(module, symbols, shared_addresses, &prepared)?;
+        tidy::remove_dead_code(&mut function);
+        if options.optimize {
+            tidy::fold_selections(&mut function);
+            pipes::balance(&mut function);
+            tidy::sink_steps(&mut function);
+        }
+        Ok(function)
+    };
+    let mut function = select()?;
 
     let allocate = |mut function: mir::Function, wanted: u32| {
         let mir = if options.keep_mir { function.to_string() } else { String::new() };
@@ -218,10 +228,7 @@ fn compile_function(
         allocation.map(|allocation| (function, allocation, mir)).map_err(|message| module.error_at(source.loc, message))
     };
     let (mut function, allocation, mir) = if options.optimize {
-        tidy::fold_selections(&mut function);
-        pipes::balance(&mut function);
-        tidy::sink_steps(&mut function);
-        let scheduler = Scheduler::new(&mut function, &prepared.aliases);
+        let scheduler = Scheduler::new(&function, &prepared.aliases);
         let plan = match options.tuning.registers {
             Some(registers) => scheduler.plan(registers.clamp(target::MIN_REGISTERS, limits.registers), 0),
             None => scheduler.best_plan(limits),
@@ -233,8 +240,8 @@ fn compile_function(
             scheduler.defer_to(orderer.as_ref(), &mut function, plan.registers);
             allocate(function, plan.registers)?
         } else {
-            let first = allocate(plan.apply(&function), plan.registers)?;
-            let retry = || allocate(scheduler.plan(plan.registers, SECOND_TRY_SPARE).apply(&function), plan.registers);
+            let first = allocate(plan.apply(function), plan.registers)?;
+            let retry = || allocate(scheduler.plan(plan.registers, SECOND_TRY_SPARE).apply(select()?), plan.registers);
             let second = (excess(&first.1) != (0, 0)).then(retry).transpose()?;
             second.filter(|second| excess(&second.1) < excess(&first.1)).unwrap_or(first)
         }

@@ -28,8 +28,8 @@ pub trait Orderer: Send + Sync + Debug {
 }
 
 pub(super) fn order(orderer: &dyn Orderer, graph: &Graph, insts: &[Inst], register_budget: u32) -> Vec<u32> {
-    let steps = graph.nodes.iter().zip(insts).map(|(node, inst)| Step {
-        op: inst.op(),
+    let steps = graph.nodes.iter().map(|node| Step {
+        op: insts[node.inst as usize].op(),
         successors: node.successors.to_vec(),
         height: node.height,
         is_far_load: node.is_far_load,

@@ -25,6 +25,8 @@ pub fn class(file: File) -> usize {
 
 #[derive(Clone, Default)]
 pub struct Node {
+    /// Where its instruction stands in the block.
+    pub inst: u32,
     /// Each with the cycles that it must follow by.
     pub successors: SmallVec<[(u32, u32); 4]>,
     pub predecessors: u32,
@@ -80,6 +82,11 @@ impl Graph {
         self.pressure.iter().fold(self.entry_pressure[0], |peak, pressure| peak.max(pressure[0])).max(0) as u32
     }
 
+    /// Turns an order of nodes into one of the block's instructions.
+    pub fn insts_of(&self, order: Vec<u32>) -> Vec<u32> {
+        order.into_iter().map(|index| self.nodes[index as usize].inst).collect()
+    }
+
     /// The same graph with another order, which must respect the dependencies, as its original one.
     pub fn reordered(&self, order: &[u32]) -> Graph {
         let mut places = vec![0; order.len()];
@@ -126,9 +133,10 @@ impl<'a> Builder<'a> {
     pub fn build(&mut self, function: &Function, id: BlockId, live_out: &[Reg]) -> Graph {
         self.stamp += 1;
         let block = &function.blocks[id];
-        let nodes = block.insts.iter().map(|inst| {
+        let nodes = (0..).zip(&block.insts).map(|(index, inst)| {
             let (pipe, busy) = timing::throughput(function.arch, op_of(inst));
             Node {
+                inst: index,
                 pipe,
                 busy,
                 is_far_load: timing::typical_latency(function.arch, op_of(inst)) >= FAR_LATENCY

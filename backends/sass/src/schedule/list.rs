@@ -54,15 +54,16 @@ struct Scheduler<'a> {
 
 /// Far loads get the first claim on the budget. Otherwise, whatever could fill a short stall would use it up.
 pub fn schedule(graph: &Graph, budget: Pressure) -> Schedule {
-    let heights = |graph: &Graph| graph.nodes.iter().map(|node| node.height).collect::<Vec<u32>>();
+    let by_height = |graph: &Graph| {
+        let heights: Vec<u32> = graph.nodes.iter().map(|node| node.height).collect();
+        let schedule = run(graph, budget, &heights, true);
+        Schedule { order: graph.insts_of(schedule.order), ..schedule }
+    };
     if graph.nodes.iter().filter(|node| node.is_far_load).count() < 2 {
-        return run(graph, budget, &heights(graph), true);
+        return by_height(graph);
     }
     let loads_first = run(graph, budget, &urgencies(graph), false).order;
-    let graph = graph.reordered(&loads_first);
-    let mut schedule = run(&graph, budget, &heights(&graph), true);
-    schedule.order.iter_mut().for_each(|index| *index = loads_first[*index as usize]);
-    schedule
+    by_height(&graph.reordered(&loads_first))
 }
 
 /// Ranks each instruction by the first far load that it leads to. A load that waits for another ranks below all that

@@ -49,16 +49,15 @@ pub struct Plan {
 }
 
 impl Scheduler {
-    /// First puts each crowded block in an order that needs few registers, which scheduling can always fall back on.
-    pub fn new(function: &mut Function, aliases: &Aliases) -> Scheduler {
+    /// Each crowded block starts from an order that needs few registers, which scheduling can always fall back on.
+    pub fn new(function: &Function, aliases: &Aliases) -> Scheduler {
         let liveness = Liveness::new(function);
         let mut builder = graph::Builder::new(function, aliases);
         let mut graphs = Vec::new();
-        for id in function.layout.clone() {
+        for &id in &function.layout {
             let mut graph = builder.build(function, id, &liveness.live_out[id]);
             let is_crowded = graph.peak() + OVERHEAD > OCCUPANCY_STEPS[0];
             if let Some(order) = is_crowded.then(|| frugal::better_order(&graph)).flatten() {
-                reorder(&mut function.blocks[id].insts, &order);
                 graph = graph.reordered(&order);
             }
             graphs.push((graph, function.blocks[id].frequency));
@@ -77,7 +76,7 @@ impl Scheduler {
         for (&id, (graph, _)) in function.layout.iter().zip(&self.graphs) {
             let insts = &mut function.blocks[id].insts;
             let order = custom::order(orderer, graph, insts, registers.saturating_sub(OVERHEAD));
-            reorder(insts, &order);
+            reorder(insts, &graph.insts_of(order));
         }
     }
 
@@ -140,14 +139,13 @@ impl Plan {
         self.registers.saturating_sub(peak + OVERHEAD)
     }
 
-    /// A copy of the function in this order.
-    pub fn apply(&self, function: &Function) -> Function {
-        let mut scheduled = function.clone();
+    /// Puts the function, as the scheduler saw it, in this order.
+    pub fn apply(&self, mut function: Function) -> Function {
         for (&id, schedule) in function.layout.iter().zip(&self.schedules) {
-            reorder(&mut scheduled.blocks[id].insts, &schedule.order);
+            reorder(&mut function.blocks[id].insts, &schedule.order);
         }
-        literals::hoist(&mut scheduled, self.spare_registers().saturating_sub(1) as usize);
-        scheduled
+        literals::hoist(&mut function, self.spare_registers().saturating_sub(1) as usize);
+        function
     }
 }
 

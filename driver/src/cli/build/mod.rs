@@ -10,8 +10,8 @@ use std::process::Command;
 
 use self::inputs::classify;
 pub use self::inputs::{classify_all, device_language, lower, refuse_to_overwrite};
-use super::Console;
 use super::arguments::{Build, Common, Stage};
+use super::{Console, heap};
 use crate::compile::machine::{self, Form};
 use crate::compile::optimize::Goal;
 use crate::compile::{Language, Session, Staged, cuda, fail, guard};
@@ -19,6 +19,7 @@ use crate::host::{Host, Purpose};
 use crate::{Arch, files};
 
 pub fn run(console: &mut Console, arguments: Build) -> Staged<()> {
+    heap::reuse_everything();
     console.configure(&arguments.common)?;
     console.session.options.relocatable |= arguments.device_compile;
     if arguments.print_runtime {

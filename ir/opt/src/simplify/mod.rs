@@ -9,10 +9,9 @@ mod bytes;
 mod compare;
 mod convert;
 mod float;
+mod numbering;
 mod precision;
 mod ranges;
-
-use std::hash::{Hash, Hasher};
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -21,35 +20,10 @@ use warpc_ir::analysis::{Bits, Cfg, DomTree, KnownBits, Visit, split_offset};
 use warpc_ir::*;
 
 use crate::Context;
+use numbering::{Node, Numbering};
 
 /// Rules may build on each other this deep.
 const MAX_DEPTH: u32 = 12;
-
-/// A pure operation with one result.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Node {
-    op: Op,
-    ty: Type,
-    /// Packed, because the table of nodes is read at random and should fit the cache.
-    args: [PackedOption<Value>; 3],
-}
-
-impl Node {
-    fn new(op: Op, ty: Type, args: &[Value]) -> Node {
-        Node { op, ty, args: [0, 1, 2].map(|index| args.get(index).copied().into()) }
-    }
-}
-
-/// Operands tell nodes apart so well that an operation's modifiers are not worth hashing.
-impl Hash for Node {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        if self.args[0].is_none() {
-            return self.op.hash(state);
-        }
-        std::mem::discriminant(&self.op).hash(state);
-        self.args.hash(state);
-    }
-}
 
 /// What a rule sees of the operation that defines a value.
 #[derive(Clone, Copy)]
@@ -70,7 +44,7 @@ pub struct Simplifier<'a> {
     known: KnownBits,
     /// As the pass began, with those that values have taken over. Other new values count as used once.
     uses: SecondaryMap<Value, u32>,
-    numbered: FxHashMap<Node, (Inst, Block)>,
+    numbered: Numbering,
     /// Conditions that are decided in the blocks that this one dominates.
     decided: FxHashMap<Value, (bool, Block)>,
     block: Block,
@@ -86,7 +60,7 @@ pub fn run(function: &mut Function, context: Context) -> bool {
     let mut simplifier = Simplifier {
         known: KnownBits::of_cycles(context.module, function, &cfg),
         uses: function.use_counts(),
-        numbered: FxHashMap::with_capacity_and_hasher(function.inst_count(), Default::default()),
+        numbered: Numbering::new(function),
         decided: FxHashMap::default(),
         block: function.entry(),
         function,
@@ -250,10 +224,8 @@ impl Simplifier<'_> {
 
     /// The instruction above that computes a node.
     fn available(&self, node: Node) -> Option<Inst> {
-        self.numbered
-            .get(&node)
-            .filter(|&&(_, block)| self.dominators.dominates(block, self.block))
-            .map(|&(inst, _)| inst)
+        let (inst, block) = self.numbered.get(node)?;
+        self.dominators.dominates(block, self.block).then_some(inst)
     }
 
     /// Constants go second, and other operands in a fixed order, so that equal operations look alike.
