@@ -7,10 +7,10 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use crate::{Function, Inst, Value, ValueDef};
 
 impl Function {
-    /// Renumbers the values and instructions without gaps, if most are garbage. They keep their order, so no pass decides
-    /// differently afterwards.
+    /// Renumbers the values and instructions without gaps, if a fifth are garbage. They keep their order, so no pass
+    /// decides differently afterwards.
     pub fn compact(&mut self) {
-        if 2 * self.inst_count() > self.insts.len() {
+        if 5 * self.inst_count() > 4 * self.insts.len() {
             return;
         }
         self.resolve_aliases();
