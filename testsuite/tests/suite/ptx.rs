@@ -20,6 +20,7 @@ pub fn trials() -> Vec<Trial> {
         reader_follows_the_table,
         vector_atomics_are_refused_by_name,
         impossible_instructions_are_refused_plainly,
+        only_recursive_functions_start_with_a_wait,
         reference_is_current,
     ]);
     trials
@@ -118,6 +119,24 @@ fn impossible_instructions_are_refused_plainly() -> Outcome {
         let form = Form { pattern: "", requirement: Requirement::new(81, 90), example: example.to_owned() };
         let errors = warpc_ptx::read("form.ptx", &kernel_with(&form, form.requirement)).err().ok_or("it was read")?;
         assert_eq!(errors[0].message, message);
+    }
+    Ok(())
+}
+
+/// Only a GPU shows what ptxas does without the wait.
+fn only_recursive_functions_start_with_a_wait() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    let source = "__device__ int odd(int n);
+        __device__ __noinline__ int even(int n) { return n ? odd(n - 1) * n + 1 : 1; }
+        __device__ __noinline__ int odd(int n) { return n ? even(n - 1) * n + 2 : 0; }
+        __device__ __noinline__ int outer(int n) { return even(n) + 1; }
+        __global__ void k(int *p) { *p = outer(*p); }";
+    std::fs::write(folder.path().join("k.cu"), source)?;
+    let text = stdout_of(warpc().current_dir(folder.path()).args(["k.cu", "-ptx", "-o", "-"]))?;
+    for (name, waits) in [("even", true), ("odd", true), ("outer", false)] {
+        let (_, definition) = text.rsplit_once(&format!("{name}i(")).ok_or(name)?;
+        let (body, _) = definition.split_once("\n}").ok_or(name)?;
+        assert_eq!(body.contains("bar.warp.sync"), waits, "{name}\n{text}");
     }
     Ok(())
 }

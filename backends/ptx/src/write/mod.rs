@@ -8,6 +8,7 @@ mod function;
 mod instruction;
 mod memory;
 mod names;
+mod recursion;
 
 use std::fmt::Write;
 
@@ -47,6 +48,7 @@ pub fn write(mut module: Module, options: &Options) -> Result<Ptx, Diagnostic> {
 
     expand_for_target(&mut module, target);
     module.functions.values_mut().for_each(bytes::widen);
+    recursion::allow_for_scattered_returns(&mut module);
     let mut writer =
         Writer { module: &module, options, available, needed, known: FxHashSet::default(), out: String::new() };
     writer.module()?;
